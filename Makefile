@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+define HELP
+make [KDIR=DIR]          the module, for the running kernel or DIR, and the provider
+make module KERNEL=NAME  the module for a test kernel: 6.1, 6.12 or debug
+make provider            the provider alone
+make install             install both; honours KDIR and DESTDIR
+make demo                run rping and ib_write_bw in a guest
+make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
+make lint                the linters alone
+make bench               compare with rxe
+make clean               remove build/
+endef
+
+BUILD := build
+CXXFLAGS := -std=c++20 -O2 -g -Wall -Wextra -Werror -Iinclude/uapi -MMD
+MAKEFLAGS += --no-print-directory
+
+ifdef KERNEL
+KDIR = $(shell scripts/kernel $(KERNEL))/build
+else
+KDIR ?= /lib/modules/$(shell uname -r)/build
+endif
+
+# The fragments add to these.
+HOST_TESTS :=
+GUEST_PROGRAMS :=
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all module install install-module packages programs list-host-tests demo test lint \
+	clean help
+
+-include $(wildcard userspace/*/build.mk) $(wildcard tests/*/build.mk)
+
+all: module provider
+
+module:
+	+@scripts/build-module $(KDIR)
+
+install: install-module install-provider
+
+install-module: module
+	@scripts/install-module $(KDIR) "$(DESTDIR)"
+
+packages:
+	@scripts/install-packages
+
+programs: provider $(HOST_TESTS) $(GUEST_PROGRAMS)
+
+list-host-tests:
+	@echo $(HOST_TESTS)
+
+demo: packages
+	@scripts/vm --verbose -- scripts/demo
+
+test: packages
+	@tests/run $(ONLY)
+
+lint: packages
+	@tests/run lint/
+
+clean:
+	rm -rf $(BUILD)
+
+help:
+	@:$(info $(HELP))

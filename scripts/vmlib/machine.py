@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The virtual hardware and the kernel's command line."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from . import CACHE, Failure
+from .kernel import Kernel
+from .options import Options
+
+QEMU = ["qemu-system-x86_64", "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"]
+KVM = ["-accel", "kvm", "-cpu", "host"]
+# Emulated string instructions and PCLMULQDQ are slower than the code they replace.
+TCG = ["-accel", "tcg", "-cpu", "max,-erms,-fsrm,-pclmulqdq"]
+COUNT = ["-accel", "tcg", "-cpu", "max,-erms,-fsrm", "-icount", "shift=0,sleep=off"]
+
+
+def trial_boot(kernel: Kernel) -> bool:
+    """A kernel that gets as far as missing its root file system runs well enough."""
+    try:
+        trial = subprocess.run(
+            [*QEMU, *KVM, "-m", "512", "-serial", "stdio", "-kernel", str(kernel.image),
+             "-append", "console=ttyS0 quiet panic=-1 pci=noacpi"],
+            stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+    except subprocess.TimeoutExpired:
+        return False
+    return b"Unable to mount root" in trial.stdout
+
+
+def kvm_works(kernel: Kernel) -> bool:
+    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        return False
+    # A cache may move between machines, so a verdict lasts until the host reboots.
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    record = CACHE / "kvm"
+    verdict = record.read_text().split() if record.exists() else []
+    if len(verdict) != 2 or verdict[0] != boot:
+        verdict = [boot, "yes" if trial_boot(kernel) else "no"]
+        record.write_text(" ".join(verdict))
+    return verdict[1] == "yes"
+
+
+def use_kvm(options: Options, kernel: Kernel) -> bool:
+    if options.meter or options.accel == "tcg":
+        return False
+    works = kvm_works(kernel)
+    if options.accel == "kvm" and not works:
+        raise Failure("--accel kvm: /dev/kvm is not accessible, or a trial boot on it failed")
+    return works
+
+
+def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
+    counting = options.meter == "count"
+    cpus = options.cpus or (1 if counting else 2)
+    # With one CPU at first, QEMU 7.2 cannot race with the kernel patching its own text.
+    line = ["console=ttyS0", "maxcpus=1", "panic=-1", "oops=panic", "reboot=t", "pci=noacpi",
+            "printk.time=1", "no_timer_check", "cryptomgr.notests", "mitigations=off",
+            "loglevel=8" if options.console else "loglevel=5"]
+    if not kvm:
+        line.append("tsc=reliable")
+    return [*QEMU, *(KVM if kvm else COUNT if counting else TCG), "-smp", str(cpus),
+            "-m", str(options.memory), "-kernel", str(kernel.image), "-append", " ".join(line)]

@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The command line."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from . import EXIT_BROKEN
+
+DESCRIPTION = """\
+Boot a guest with two linked RDMA devices and run COMMAND in it, as root, in the
+current folder. The guest sees this machine's files; only what it writes under
+the current folder is kept. It has no network but its own.
+
+  one guest     swr0 on veth0: 192.0.2.1, 2001:db8::1
+                swr1 on veth1: 192.0.2.2, 2001:db8::2
+  with --peer   each guest has swr0 on eth0; COMMAND's is .1, the peer is .2
+"""
+
+EPILOG = """\
+exit status: COMMAND's (or the peer's, if that failed first); 124 at the time
+limit; 125 for a bad option, a guest that did not start, or a kernel warning.
+
+examples:
+  scripts/vm -- ibv_devinfo
+  scripts/vm --peer 'rping -s -C 3' -- sh -c 'sleep 3; rping -c -a 192.0.2.2 -C 3 -v'
+"""
+
+
+class Options(argparse.Namespace):
+    command: list[str]
+    kernel: str
+    driver: str
+    peer: str | None
+    peer_driver: str | None
+    bare: bool
+    shell: bool
+    env: list[str]
+    timeout: int | None
+    memory: int
+    cpus: int | None
+    meter: str | None
+    accel: str
+    capture: Path | None
+    console: Path | None
+    verbose: bool
+
+
+def positive(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]*", text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
+    return int(text)
+
+
+def megabytes(text: str) -> int:
+    match = re.fullmatch(r"([0-9]+)([MG]?)", text.upper())
+    size = int(match[1]) * (1024 if match[2] == "G" else 1) if match else 0
+    if size < 256:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size of 256M or more, such as 2G")
+    return size
+
+
+def assignment(text: str) -> str:
+    if not re.match(r"[A-Za-z_][A-Za-z0-9_]*=", text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=VALUE")
+    return text
+
+
+def output_file(text: str) -> Path:
+    path = Path(text).absolute()
+    if path.is_dir() or not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"cannot create a file at '{text}'")
+    return path
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(EXIT_BROKEN, f"vm: {message} (see --help)\n")
+
+
+def make_parser() -> Parser:
+    parser = Parser(
+        usage="scripts/vm [options] -- COMMAND [ARGUMENT...]\n       scripts/vm [options] --shell",
+        description=DESCRIPTION,
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    drivers = ["swroce", "rxe"]
+    add("--kernel", choices=["6.1", "6.12", "debug"], default="6.12",
+        help="default 6.12; debug is 6.12 with KASAN and lockdep, compiled on first use")
+    add("--driver", choices=drivers, default="swroce", help="default swroce")
+    add("--peer", metavar="SCRIPT", help="boot a second guest and run this bash script in it")
+    add("--peer-driver", choices=drivers, help="default: the same as --driver")
+    add("--bare", action="store_true", help="load and set up nothing; modprobe finds the modules")
+    add("--shell", action="store_true", help="an interactive shell in place of COMMAND")
+    add("--env", type=assignment, action="append", default=[], metavar="NAME=VALUE",
+        help="set a variable in the guests; may be repeated")
+    add("--timeout", type=positive, metavar="SECONDS",
+        help="time limit from boot to end; default 600, or none with --shell")
+    add("--memory", type=megabytes, default=1024, metavar="SIZE", help="per guest; default 1G")
+    add("--cpus", type=positive, metavar="N", help="per guest; default 2")
+    add("--meter", choices=["count", "wall"],
+        help="emulate for measuring; with count, a guest nanosecond is one instruction")
+    add("--accel", choices=["auto", "kvm", "tcg"], default="auto",
+        help="default auto: KVM if a trial boot works, else emulation")
+    add("--capture", type=output_file, metavar="FILE", help="save the link's packets as pcap")
+    add("--console", type=output_file, metavar="FILE", help="save the whole kernel log")
+    add("--verbose", action="store_true", help="report each step on standard error")
+    return parser
+
+
+def conflict(options: Options) -> str | None:
+    counting = options.meter == "count"
+    rules = [
+        (not options.command and not options.shell, "give a command after --, or --shell"),
+        (options.command and options.shell, "--shell takes no command"),
+        (options.shell and not sys.stdin.isatty(), "--shell needs a terminal"),
+        (options.peer_driver and options.peer is None, "--peer-driver needs --peer"),
+        (options.capture and options.bare and options.peer is None,
+         "--capture has no link to watch in one --bare guest"),
+        (options.meter and options.accel == "kvm", "--meter needs emulation, not --accel kvm"),
+        (counting and options.cpus not in (None, 1), "--meter count works on one CPU only"),
+        (counting and options.peer is not None, "--meter count works on one guest only"),
+        (Path.cwd() == Path("/"), "the current folder cannot be /"),
+    ]
+    return next((message for broken, message in rules if broken), None)
+
+
+def parse(arguments: list[str]) -> Options:
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    parser = make_parser()
+    options = Options()
+    _, extra = parser.parse_known_args(arguments[:split], options)
+    if extra and extra[0].startswith("-"):
+        parser.error(f"unknown option {extra[0]}")
+    if extra:
+        parser.error(f"put -- before the command '{extra[0]}'")
+    options.command = arguments[split + 1:]
+    if message := conflict(options):
+        parser.error(message)
+    if options.timeout is None and not options.shell:
+        options.timeout = 600
+    return options
