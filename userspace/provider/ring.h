@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The provider's end of a ring; <rdma/swroce-abi.h> gives the protocol.
+#pragma once
+
+#include <rdma/swroce-abi.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+
+#include "arena.h"
+
+namespace swroce {
+
+// Keeps no index of its own, so that a child may carry on where its parent stopped, and back.
+class Ring {
+public:
+    Ring() = default;
+    Ring(const Ring&) = delete;
+    Ring& operator=(const Ring&) = delete;
+    ~Ring() { release(); }
+
+    // Moves to the ring that `info` describes. Returns 0, or an errno and is then dead.
+    int map(Arenas& arenas, const swroce_ring_info& info);
+
+    [[nodiscard]] uint32_t head() const { return load(header_->head); }
+    [[nodiscard]] uint32_t tail() const { return load(header_->tail); }
+    [[nodiscard]] uint32_t flags() const { return load(header_->flags); }
+
+    template <class Entry>
+    [[nodiscard]] Entry& at(uint32_t index) const {
+        auto* entries = reinterpret_cast<std::byte*>(header_ + 1);
+        return *reinterpret_cast<Entry*>(entries + size_t{index & mask_} * stride_);
+    }
+
+    // Why nothing may be posted, or 0.
+    [[nodiscard]] int refusal() const {
+        const uint32_t now = flags();
+
+        if (!(now & (SWROCE_RING_DEAD | SWROCE_RING_CLOSED))) [[likely]]
+            return 0;
+        return now & SWROCE_RING_DEAD ? EIO : EINVAL;
+    }
+
+    [[nodiscard]] bool full_at(uint32_t tail) const { return tail - head() > mask_; }
+
+    // Hands over the entries before `tail`. Returns whether the kernel wants a doorbell.
+    bool produce(uint32_t tail) {
+        std::atomic_ref(header_->tail).store(tail, std::memory_order_seq_cst);
+        return std::atomic_ref(header_->flags).load(std::memory_order_seq_cst) &
+               SWROCE_RING_DOORBELL;
+    }
+
+    void consume(uint32_t head) {
+        std::atomic_ref(header_->head).store(head, std::memory_order_release);
+    }
+
+    void arm(uint32_t bit) {
+        std::atomic_ref(header_->arm).fetch_or(bit, std::memory_order_relaxed);
+        std::atomic_thread_fence(std::memory_order_seq_cst);
+    }
+
+private:
+    static uint32_t load(uint32_t& word) {
+        return std::atomic_ref(word).load(std::memory_order_acquire);
+    }
+
+    void release();
+
+    // Stand in where there is no ring, so that the data path needs no test for that.
+    static swroce_ring closed_;
+    static swroce_ring dead_;
+
+    swroce_ring* header_ = &closed_;
+    uint32_t mask_ = 0;
+    uint32_t stride_ = 0;
+    Arena* arena_ = nullptr;
+};
+
+}  // namespace swroce
