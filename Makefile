@@ -33,7 +33,7 @@ GUEST_PROGRAMS :=
 
 -include $(wildcard userspace/*/build.mk) $(wildcard tests/*/build.mk)
 
-all: module provider
+all: provider module
 
 module:
 	+@scripts/build-module $(KDIR)
@@ -51,7 +51,7 @@ programs: provider $(HOST_TESTS) $(GUEST_PROGRAMS)
 list-host-tests:
 	@echo $(HOST_TESTS)
 
-demo: packages
+demo:
 	@scripts/vm --verbose -- scripts/demo
 
 test: packages

@@ -58,6 +58,7 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
             "printk.time=1", "no_timer_check", "cryptomgr.notests", "mitigations=off",
             "loglevel=8" if options.console else "loglevel=5"]
     if not kvm:
-        line.append("tsc=reliable")
+        # QEMU translates a program afresh at each new address, which doubles its start-up time.
+        line += ["tsc=reliable", "norandmaps"]
     return [*QEMU, *(KVM if kvm else COUNT if counting else TCG), "-smp", str(cpus),
             "-m", str(options.memory), "-kernel", str(kernel.image), "-append", " ".join(line)]

@@ -152,7 +152,7 @@ def main() -> int:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         if shutil.which("dpkg-query"):
-            subprocess.run([TOP / "scripts/install-packages"], check=True)
+            subprocess.run([TOP / "scripts/install-packages", "--no-tests"], check=True)
         with tempfile.TemporaryDirectory(prefix="swroce-vm-") as directory:
             run = Run(options, Path(directory))
             try:
