@@ -74,9 +74,9 @@ use_two_guests() {
 
 release_peer() { echo quit >/dev/tcp/192.0.2.2/7000; }
 
-# use_namespaces [DRIVER-OF-A], in a --bare guest. rxe works only in the initial namespace.
+# use_namespaces DRIVER-OF-A, in a --bare guest. rxe works only in the initial namespace.
 use_namespaces() {
-	local -A driver=([a]=${1:-swroce} [b]=swroce) number=([a]=1 [b]=2)
+	local -A driver=([a]=$1 [b]=swroce) number=([a]=1 [b]=2)
 	local end
 
 	device=([a]=roce_a [b]=roce_b) netdev=([a]=wire_a [b]=wire_b) namespace=([a]=a [b]=b)

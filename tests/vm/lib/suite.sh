@@ -48,7 +48,7 @@ gtest() {
 # The last line of a suite. Without it the suite counts as having died.
 finish() {
 	echo "done"
-	exit $((failures > 0))
+	((failures == 0))
 }
 
 fail() {
