@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The one check that stands between a key and the memory behind it. */
+#ifndef SWR_MEM_RANGE_H
+#define SWR_MEM_RANGE_H
+
+#include "work.h"
+
+/* What a key allows. */
+struct swr_grant {
+	u64 iova;
+	u64 length;
+	const void *pd;
+	u32 key;
+	u32 access;
+	u32 qpn;		/* if not 0, the only QP that may use it */
+	bool valid;
+	bool remote_only;	/* a window's key is no lkey */
+};
+
+/* Who asks. */
+struct swr_subject {
+	const void *pd;
+	u32 qpn;
+};
+
+/* No sum here can overflow, whatever the arguments. */
+static inline bool swr_grant_allows(const struct swr_grant *grant, const struct swr_subject *who,
+				    u32 key, u64 addr, u64 length, u32 access)
+{
+	if (!grant->valid || grant->key != key || grant->pd != who->pd)
+		return false;
+	if ((access & ~grant->access) || (grant->qpn && grant->qpn != who->qpn))
+		return false;
+	if (grant->remote_only && !(access & SWR_ACCESS_REMOTE))
+		return false;
+	return addr >= grant->iova && length <= grant->length &&
+	       addr - grant->iova <= grant->length - length;
+}
+
+#endif

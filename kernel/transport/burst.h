@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A run of consecutive packets of one message, as the transport hands it out. */
+#ifndef SWR_TRANSPORT_BURST_H
+#define SWR_TRANSPORT_BURST_H
+
+#include "wire/packet.h"
+#include "wire/psn.h"
+#include "work.h"
+
+/* A long message asks for an ACK this often, to keep the window open. */
+#define SWR_ACK_INTERVAL 64
+
+struct swr_burst {
+	struct swr_pkt pkt;		/* swr_burst_select() sets what varies */
+	struct swr_span source;		/* starts at the burst's first byte */
+	const struct swr_wqe *wqe;	/* NULL in a response */
+	const u8 *operations;		/* indexed by SWR_FIRST | SWR_LAST */
+	u32 psn;			/* of the message's first packet */
+	u32 length;			/* of the whole message */
+	u32 first;			/* the first packet, counted in the message */
+	u32 count;
+	u8 service;
+	u8 mtu_shift;
+	bool solicited;
+	bool wants_acks;
+	bool ack_at_end;		/* also on the burst's last packet */
+	u8 status;			/* set by the host if it cannot go on */
+};
+
+/* Makes burst->pkt the burst's packet number @i. */
+static inline void swr_burst_select(struct swr_burst *burst, u32 i)
+{
+	u32 index = burst->first + i, mtu = 1U << burst->mtu_shift;
+	u32 left = burst->length - (index << burst->mtu_shift);
+	struct swr_pkt *pkt = &burst->pkt;
+	bool last = left <= mtu;
+
+	swr_pkt_set_opcode(pkt, burst->service |
+			   burst->operations[(index ? 0 : SWR_FIRST) | (last ? SWR_LAST : 0)]);
+	pkt->psn = burst->psn + index;
+	pkt->len = last ? left : mtu;
+	pkt->solicited = last && burst->solicited;
+	pkt->ack_req = burst->wants_acks && (last || (index + 1) % SWR_ACK_INTERVAL == 0 ||
+					     (burst->ack_at_end && i + 1 == burst->count));
+}
+
+/* The payload bytes of all the burst's packets. */
+static inline u32 swr_burst_bytes(const struct swr_burst *burst)
+{
+	u32 left = burst->length - (burst->first << burst->mtu_shift);
+	u32 room = burst->count << burst->mtu_shift;
+
+	return left < room ? left : room;
+}
+
+#endif

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The sending side: responses in, completions out. */
+#include "transport/parts.h"
+
+static struct swr_wqe *oldest(struct swr_conn *conn)
+{
+	return swr_host_send_wqe(conn, conn->req.head);
+}
+
+static void retire(struct swr_conn *conn, const struct swr_wqe *wqe, enum swroce_wc_status status)
+{
+	struct swr_requester *req = &conn->req;
+
+	if (status || (wqe->wr.flags & SWROCE_SEND_SIGNALED)) {
+		struct swroce_cqe cqe = {
+			.wr_id = wqe->wr.wr_id,
+			.byte_len = status ? 0 : wqe->length,
+			.status = status,
+			.opcode = swr_request_types[wqe->wr.opcode].wc_opcode,
+		};
+
+		swr_host_retire_send(conn, &cqe);
+	} else {
+		swr_host_retire_send(conn, NULL);
+	}
+
+	if (req->next == req->head)
+		req->next++;
+	if (req->started == req->head)
+		req->started++;
+	req->head++;
+}
+
+/* Ends the oldest request with @status. Only an RC QP loses its receive queue with it. */
+void swr_completer_fail(struct swr_conn *conn, enum swroce_wc_status status)
+{
+	retire(conn, oldest(conn), status);
+	swr_conn_set_state(conn, conn->attr.type == SWR_QP_RC ? SWR_STATE_ERR : SWR_STATE_SQE);
+}
+
+/* Completes requests from the oldest on, as far as they are finished. */
+void swr_completer_retire(struct swr_conn *conn)
+{
+	struct swr_requester *req = &conn->req;
+
+	while (req->head != req->started) {
+		const struct swr_wqe *wqe = oldest(conn);
+
+		if (unlikely(wqe->status)) {
+			swr_completer_fail(conn, wqe->status);
+			return;
+		}
+		if (req->psn_unacked - wqe->psn < wqe->packets)
+			return;
+		retire(conn, wqe, SWROCE_WC_SUCCESS);
+	}
+}
+
+void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn)
+{
+	for (; turn->requests; turn->requests--) {
+		const struct swr_wqe *wqe = oldest(conn);
+
+		if (!wqe)
+			return;
+		retire(conn, wqe, SWROCE_WC_FLUSH_ERR);
+	}
+}
+
+static void progress(struct swr_conn *conn, u64 now, u32 psns)
+{
+	struct swr_requester *req = &conn->req;
+
+	req->psn_unacked += psns;
+	if (swr_before(req->psn_next, req->psn_unacked))
+		req->psn_next = req->psn_unacked;
+	swr_recovery_progress(conn, now);
+	swr_completer_retire(conn);
+}
+
+/*
+ * The peer has executed everything before @psn. Returns false if we cannot
+ * follow it that far, which mostly means that a response got lost on the way.
+ */
+static bool acknowledge(struct swr_conn *conn, u64 now, u32 psn)
+{
+	struct swr_requester *req = &conn->req;
+
+	while (req->psn_unacked != psn) {
+		const struct swr_wqe *wqe = oldest(conn);
+
+		if (swr_answer_to(wqe) != SWR_ANSWER_ACK) {
+			swr_recovery_gap(conn, now, SWR_CNT_IMPLIED_NAK);
+			return false;
+		}
+		progress(conn, now, min(psn - req->psn_unacked,
+					wqe->psn + wqe->packets - req->psn_unacked));
+		if (unlikely(conn->state == SWR_STATE_ERR))
+			return false;
+	}
+	return true;
+}
+
+static struct swr_span result_span(const struct swr_wqe *wqe, u32 offset)
+{
+	return (struct swr_span){
+		.sge = wqe->sge,
+		.count = wqe->wr.count,
+		.offset = offset,
+		.access = SWR_ACCESS_LOCAL_WRITE,
+	};
+}
+
+/*
+ * Whether @pkt is the READ response that we wait for, and where it goes. Its
+ * place in the message is not checked: peers differ on whether a READ that is
+ * resumed halfway starts with a first packet or a middle one.
+ */
+bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to)
+{
+	struct swr_requester *req = &conn->req;
+	const struct swr_wqe *wqe;
+	u32 offset;
+
+	if (req->psn_unacked == req->psn_new || swr_psn_diff(pkt->psn, req->psn_unacked))
+		return false;
+
+	wqe = oldest(conn);
+	offset = (req->psn_unacked - wqe->psn) << conn->attr.mtu_shift;
+	*to = result_span(wqe, offset);
+	return swr_answer_to(wqe) == SWR_ANSWER_DATA &&
+	       pkt->len == min(swr_mtu(conn), wqe->length - offset);
+}
+
+static enum swroce_wc_status take_result(struct swr_conn *conn, const struct swr_wqe *wqe,
+					 const struct swr_pkt *pkt)
+{
+	struct swr_span to;
+	bool stored;
+
+	if (pkt->op.kind == SWR_KIND_ATOMIC_ACK) {
+		if (swr_answer_to(wqe) != SWR_ANSWER_ORIGINAL)
+			return SWROCE_WC_BAD_RESP_ERR;
+		to = result_span(wqe, 0);
+		stored = swr_host_store(conn, &to, &pkt->value, sizeof(pkt->value));
+	} else if (swr_answer_to(wqe) == SWR_ANSWER_EMPTY) {
+		return pkt->len ? SWROCE_WC_BAD_RESP_ERR : SWROCE_WC_SUCCESS;
+	} else {
+		if (!swr_completer_target(conn, pkt, &to))
+			return SWROCE_WC_BAD_RESP_ERR;
+		stored = swr_host_place(conn, pkt, &to);
+	}
+	return stored ? SWROCE_WC_SUCCESS : SWROCE_WC_LOC_PROT_ERR;
+}
+
+static void receive_result(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
+{
+	struct swr_requester *req = &conn->req;
+	const struct swr_wqe *wqe = oldest(conn);
+	enum swroce_wc_status status = placed ? SWROCE_WC_SUCCESS : take_result(conn, wqe, pkt);
+	u32 done = req->psn_unacked + 1 - wqe->psn;
+
+	if (unlikely(status)) {
+		swr_completer_fail(conn, status);
+		return;
+	}
+	if (done == wqe->packets || done % SWR_READ_CHUNK == 0)
+		req->reads--;
+	progress(conn, now, 1);
+}
+
+static void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)
+{
+	if ((syndrome & SWR_AETH_TYPE) == SWR_AETH_RNR)
+		swr_recovery_rnr(conn, now, syndrome & SWR_AETH_CODE);
+	else if (syndrome == SWR_NAK_SEQUENCE)
+		swr_recovery_gap(conn, now, SWR_CNT_SEQ_NAK);
+	else if (syndrome == SWR_NAK_INVALID)
+		swr_completer_fail(conn, SWROCE_WC_REM_INV_REQ_ERR);
+	else if (syndrome == SWR_NAK_ACCESS)
+		swr_completer_fail(conn, SWROCE_WC_REM_ACCESS_ERR);
+	else if (syndrome == SWR_NAK_OPERATION)
+		swr_completer_fail(conn, SWROCE_WC_REM_OP_ERR);
+	else
+		swr_completer_fail(conn, SWROCE_WC_BAD_RESP_ERR);
+}
+
+void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
+{
+	struct swr_requester *req = &conn->req;
+	u32 ahead = swr_psn_diff(pkt->psn, req->psn_unacked);
+	u32 psn = req->psn_unacked + ahead;
+
+	if (ahead >= req->psn_new - req->psn_unacked) {
+		swr_host_count(conn, SWR_CNT_STALE_RESPONSE);
+		return;
+	}
+
+	if (pkt->op.kind != SWR_KIND_ACK) {
+		if (acknowledge(conn, now, psn))
+			receive_result(conn, now, pkt, placed);
+	} else if ((pkt->syndrome & SWR_AETH_TYPE) == SWR_AETH_ACK) {
+		acknowledge(conn, now, psn + 1);
+	} else if (acknowledge(conn, now, psn)) {
+		receive_nak(conn, now, pkt->syndrome);
+	}
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The state of a connection, and the dispatch of packets and turns to its parts. */
+#include "transport/parts.h"
+
+/* Forgets all but the attributes. An RC connection needs SWR_MAX_RD_ATOMIC @replies. */
+void swr_conn_reset(struct swr_conn *conn, struct swr_reply *replies)
+{
+	conn->state = SWR_STATE_RESET;
+	conn->req = (struct swr_requester){ .ack_deadline = SWR_NEVER, .rnr_deadline = SWR_NEVER };
+	conn->rsp = (struct swr_responder){ .replies = replies };
+	if (replies)
+		memset(replies, 0, SWR_MAX_RD_ATOMIC * sizeof(*replies));
+}
+
+/* Only before the first request starts. */
+void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn)
+{
+	conn->req.psn_unacked = psn;
+	conn->req.psn_next = psn;
+	conn->req.psn_new = psn;
+}
+
+void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn)
+{
+	conn->rsp.psn = psn;
+}
+
+/* Any state but RESET. What follows from it happens in the next swr_conn_run(). */
+void swr_conn_set_state(struct swr_conn *conn, enum swr_state state)
+{
+	if (state == conn->state)
+		return;
+
+	conn->state = state;
+	conn->req.draining = state == SWR_STATE_SQD;
+	if (state != SWR_STATE_ERR)
+		return;
+
+	conn->req.ack_deadline = SWR_NEVER;
+	conn->req.rnr_deadline = SWR_NEVER;
+	if (conn->attr.shared_rq) {
+		/* The event promises that no completion is still to come from the SRQ. */
+		if (conn->rsp.rqe)
+			swr_message_fail(conn, SWROCE_WC_FLUSH_ERR);
+		swr_host_event(conn, SWR_EVENT_LAST_WQE);
+	}
+}
+
+static bool admit(struct swr_conn *conn, const struct swr_pkt *pkt, enum swr_counter *why_not)
+{
+	if (pkt->op.kind == SWR_KIND_CNP)
+		*why_not = SWR_CNT_RX_CNP;
+	else if ((pkt->opcode & SWR_SERVICE_MASK) != swr_service(conn))
+		*why_not = SWR_CNT_RX_BAD_TRANSPORT;
+	else if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
+		*why_not = SWR_CNT_RX_BAD_STATE;
+	else if ((pkt->pkey | 0x8000) != SWR_DEFAULT_PKEY)	/* either membership */
+		*why_not = SWR_CNT_RX_BAD_PKEY;
+	else
+		return true;
+	return false;
+}
+
+/*
+ * Checks the ICRC, and saves a pass over the payload where that is safe: the
+ * buffer still belongs to us, and our own state gives the offset. If the
+ * packet proves corrupt, the good one overwrites the same bytes.
+ */
+static bool verify(struct swr_conn *conn, const struct swr_pkt *pkt, bool *placed)
+{
+	struct swr_span to;
+
+	if ((pkt->op.kind == SWR_KIND_SEND && swr_message_target(conn, pkt, &to)) ||
+	    (pkt->op.kind == SWR_KIND_DATA && swr_completer_target(conn, pkt, &to))) {
+		enum swr_placed result = swr_host_place_unverified(conn, pkt, &to);
+
+		*placed = result == SWR_PLACED;
+		if (result != SWR_PLACE_FAULT)
+			return *placed;
+	}
+	return swr_host_verify(conn, pkt);
+}
+
+/* @pkt is well formed and from the right peer, but its ICRC is not yet checked. */
+void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt)
+{
+	enum swr_counter why_not;
+	bool placed = false;
+
+	if (unlikely(!admit(conn, pkt, &why_not))) {
+		swr_host_count(conn, swr_host_verify(conn, pkt) ? why_not : SWR_CNT_RX_ICRC);
+		return;
+	}
+	if (unlikely(!verify(conn, pkt, &placed))) {
+		swr_host_count(conn, SWR_CNT_RX_ICRC);
+		return;
+	}
+
+	if (conn->attr.type == SWR_QP_UD) {
+		swr_ud_receive(conn, pkt);
+		return;
+	}
+	if (pkt->op.kind >= SWR_KIND_DATA) {
+		swr_completer_receive(conn, turn->now, pkt, placed);
+		return;
+	}
+
+	if (unlikely(conn->state == SWR_STATE_RTR && !conn->rsp.established)) {
+		conn->rsp.established = true;
+		swr_host_event(conn, SWR_EVENT_ESTABLISHED);
+	}
+	if (conn->attr.type == SWR_QP_RC)
+		swr_responder_receive(conn, turn, pkt, placed);
+	else
+		swr_uc_receive(conn, pkt, placed);
+}
+
+static bool may_send(const struct swr_conn *conn)
+{
+	return conn->state == SWR_STATE_RTS || conn->state == SWR_STATE_SQD;
+}
+
+/*
+ * Sends and completes what it can. Returns true if the turn ran out first, and
+ * another should follow without waiting for anything.
+ */
+bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
+{
+	struct swr_requester *req = &conn->req;
+
+	if (conn->state != SWR_STATE_ERR)
+		swr_reply_run(conn, turn);
+	if (unlikely(turn->now >= swr_conn_deadline(conn)))
+		swr_recovery_expire(conn, turn->now);
+	if (may_send(conn))
+		swr_requester_run(conn, turn);
+
+	if (unlikely(req->draining) && req->head == req->started) {
+		req->draining = false;
+		if (conn->attr.notify_drained)
+			swr_host_event(conn, SWR_EVENT_DRAINED);
+	}
+	if (unlikely(conn->state >= SWR_STATE_SQE)) {
+		swr_completer_flush(conn, turn);
+		if (conn->state == SWR_STATE_ERR)
+			swr_message_flush(conn, turn);
+	}
+	return !turn->requests || !turn->replies;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What the transport needs from its surroundings. engine/ implements this in
+ * the kernel and the simulator does outside it; the linker picks.
+ */
+#ifndef SWR_TRANSPORT_HOST_H
+#define SWR_TRANSPORT_HOST_H
+
+#include "counters.h"
+#include "transport/burst.h"
+#include "transport/conn.h"
+
+enum swr_event {
+	SWR_EVENT_ESTABLISHED,
+	SWR_EVENT_DRAINED,
+	SWR_EVENT_REQUEST_ERROR,
+	SWR_EVENT_ACCESS_ERROR,
+	SWR_EVENT_FATAL,
+	SWR_EVENT_LAST_WQE,
+	SWR_NR_EVENTS
+};
+
+enum swr_placed {
+	SWR_PLACED,
+	SWR_PLACE_CORRUPT,	/* the ICRC is wrong */
+	SWR_PLACE_FAULT,	/* a key does not grant the bytes */
+};
+
+/*
+ * The send queue, counted from 0 at reset. The transport asks for entries in
+ * order and gets NULL for one that has not been posted. An entry stays in
+ * place until it is retired, oldest first, with @cqe if it is to be reported.
+ */
+struct swr_wqe *swr_host_send_wqe(struct swr_conn *conn, u32 index);
+void swr_host_retire_send(struct swr_conn *conn, struct swroce_cqe *cqe);
+
+/* The receive queue. The transport holds at most one entry at a time. */
+const struct swr_rqe *swr_host_take_recv(struct swr_conn *conn);
+void swr_host_complete_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool solicited);
+
+/*
+ * Returns how many packets of @burst were taken; those are sent or lost. If
+ * that is not all, the host has either set burst->status or will run the
+ * connection again when it has room.
+ */
+u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst);
+
+/*
+ * The payload of the packet being received. swr_host_verify() checks the ICRC.
+ * swr_host_place_unverified() checks it as it copies, so it may leave garbage
+ * in @to. swr_host_place() copies a verified payload, last bytes last.
+ * swr_host_place_grh() writes the network header in its 40 byte form and sets
+ * what @cqe says about it.
+ */
+bool swr_host_verify(struct swr_conn *conn, const struct swr_pkt *pkt);
+enum swr_placed swr_host_place_unverified(struct swr_conn *conn, const struct swr_pkt *pkt,
+					  const struct swr_span *to);
+bool swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt, const struct swr_span *to);
+bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe);
+
+/*
+ * Registered memory; each returns false if a key does not allow it.
+ * swr_host_atomic() does the CMP_SWAP, FETCH_ADD or ATOMIC_WRITE in @pkt, whose
+ * address is aligned. swr_host_flush() does a FLUSH.
+ */
+bool swr_host_check(struct swr_conn *conn, const struct swroce_sge *range, u32 access);
+bool swr_host_store(struct swr_conn *conn, const struct swr_span *to, const void *from, u32 len);
+bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *original);
+bool swr_host_flush(struct swr_conn *conn, const struct swr_pkt *pkt);
+bool swr_host_invalidate(struct swr_conn *conn, u32 rkey);
+
+/* Does a bind, fast registration or local invalidate. Returns its status. */
+enum swroce_wc_status swr_host_local_op(struct swr_conn *conn, const struct swr_wqe *wqe);
+
+void swr_host_event(struct swr_conn *conn, enum swr_event event);
+void swr_host_count(struct swr_conn *conn, enum swr_counter counter);
+
+#endif

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Delivery of SEND and WRITE packets that arrive in order, for RC and UC alike. */
+#include "transport/parts.h"
+
+bool swr_message_take_recv(struct swr_conn *conn)
+{
+	if (!conn->rsp.rqe)
+		conn->rsp.rqe = swr_host_take_recv(conn);
+	return conn->rsp.rqe;
+}
+
+static void release_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool solicited)
+{
+	cqe->wr_id = conn->rsp.rqe->wr_id;
+	conn->rsp.rqe = NULL;
+	swr_host_complete_recv(conn, cqe, solicited);
+}
+
+/* Completes the receive in hand for the message that @pkt ends. */
+void swr_message_complete(struct swr_conn *conn, const struct swr_pkt *pkt, struct swroce_cqe *cqe)
+{
+	cqe->opcode = pkt->op.kind == SWR_KIND_SEND ? SWROCE_WC_RECV : SWROCE_WC_RECV_WRITE_IMM;
+	if (pkt->op.flags & SWR_HAS_IMM) {
+		cqe->flags |= SWROCE_WC_WITH_IMM;
+		cqe->imm_data = cpu_to_be32(pkt->imm);
+	} else if (pkt->op.flags & SWR_HAS_IETH) {
+		cqe->flags |= SWROCE_WC_WITH_INV;
+		cqe->invalidated_rkey = pkt->imm;
+	}
+	release_recv(conn, cqe, pkt->solicited);
+}
+
+void swr_message_fail(struct swr_conn *conn, enum swroce_wc_status status)
+{
+	struct swroce_cqe cqe = { .status = status, .opcode = SWROCE_WC_RECV };
+
+	release_recv(conn, &cqe, false);
+}
+
+void swr_message_flush(struct swr_conn *conn, struct swr_turn *turn)
+{
+	if (conn->attr.shared_rq)
+		return;
+	for (; turn->replies && swr_message_take_recv(conn); turn->replies--)
+		swr_message_fail(conn, SWROCE_WC_FLUSH_ERR);
+}
+
+/* Whether @pkt may follow the packet before it, and is as long as its place demands. */
+static bool well_placed(const struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	if (conn->rsp.kind != (pkt->op.flags & SWR_FIRST ? SWR_KIND_UNKNOWN : pkt->op.kind))
+		return false;
+	return pkt->op.flags & SWR_LAST ? pkt->len <= swr_mtu(conn) : pkt->len == swr_mtu(conn);
+}
+
+static bool fits(const struct swr_responder *rsp, const struct swr_pkt *pkt)
+{
+	return pkt->len <= rsp->rqe->length - rsp->received;
+}
+
+/*
+ * Whether @pkt, which may be corrupt, looks like the next part of a SEND, and
+ * where it goes. Holding our own next receive early changes nothing that the
+ * application sees; taking one from an SRQ would.
+ */
+bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to)
+{
+	struct swr_responder *rsp = &conn->rsp;
+
+	if (conn->attr.type == SWR_QP_UD || swr_psn_diff(pkt->psn, rsp->psn) ||
+	    !well_placed(conn, pkt))
+		return false;
+	/* A READ before this SEND may be of the very same bytes. */
+	if (rsp->reply_next != rsp->reply_end)
+		return false;
+	if (!rsp->rqe && (conn->attr.shared_rq || !swr_message_take_recv(conn)))
+		return false;
+
+	*to = swr_recv_span(rsp->rqe, rsp->received);
+	return !rsp->rqe->status && fits(rsp, pkt);
+}
+
+static enum swr_verdict place_send(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	struct swr_span to;
+
+	if (!swr_message_take_recv(conn))
+		return SWR_NOT_READY;
+	if (rsp->rqe->status) {
+		swr_message_fail(conn, rsp->rqe->status);
+		return SWR_BAD_RECEIVE;
+	}
+	if (!fits(rsp, pkt)) {
+		swr_message_fail(conn, SWROCE_WC_LOC_LEN_ERR);
+		return SWR_TOO_LONG;
+	}
+
+	to = swr_recv_span(rsp->rqe, rsp->received);
+	if (!swr_host_place(conn, pkt, &to)) {
+		swr_message_fail(conn, SWROCE_WC_LOC_PROT_ERR);
+		return SWR_BAD_RECEIVE;
+	}
+	return SWR_ACCEPTED;
+}
+
+static enum swr_verdict place_write(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	struct swr_span to = {
+		.sge = &rsp->target,
+		.count = 1,
+		.offset = rsp->received,
+		.access = SWR_ACCESS_REMOTE_WRITE,
+	};
+	u32 left;
+
+	if (pkt->op.flags & SWR_FIRST) {
+		if (!(conn->attr.access & SWR_ACCESS_REMOTE_WRITE) ||
+		    pkt->dma_len > SWROCE_MAX_MSG_SIZE)
+			return SWR_INVALID;
+		rsp->target = (struct swroce_sge){ pkt->va, pkt->dma_len, pkt->rkey };
+	}
+
+	left = rsp->target.length - rsp->received;
+	if (pkt->op.flags & SWR_LAST ? pkt->len != left : pkt->len >= left)
+		return SWR_INVALID;
+	/* A WRITE that is not granted whole must not begin. */
+	if ((pkt->op.flags & SWR_ONLY) == SWR_FIRST &&
+	    !swr_host_check(conn, &rsp->target, SWR_ACCESS_REMOTE_WRITE))
+		return SWR_DENIED;
+	if ((pkt->op.flags & SWR_HAS_IMM) && !swr_message_take_recv(conn))
+		return SWR_NOT_READY;
+
+	return swr_host_place(conn, pkt, &to) ? SWR_ACCEPTED : SWR_DENIED;
+}
+
+/* Unless it returns SWR_ACCEPTED, the message stands where it stood. */
+enum swr_verdict swr_message_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	enum swr_verdict verdict;
+
+	if (placed)
+		verdict = SWR_ACCEPTED;
+	else if (!well_placed(conn, pkt))
+		verdict = SWR_INVALID;
+	else if (pkt->op.kind == SWR_KIND_SEND)
+		verdict = place_send(conn, pkt);
+	else
+		verdict = place_write(conn, pkt);
+	if (unlikely(verdict))
+		return verdict;
+
+	if (!(pkt->op.flags & SWR_LAST)) {
+		rsp->kind = pkt->op.kind;
+		rsp->received += pkt->len;
+		return SWR_ACCEPTED;
+	}
+
+	if ((pkt->op.flags & SWR_HAS_IETH) && !swr_host_invalidate(conn, pkt->imm))
+		return SWR_DENIED;
+	if (pkt->op.kind == SWR_KIND_SEND || (pkt->op.flags & SWR_HAS_IMM)) {
+		struct swroce_cqe cqe = {
+			.byte_len = rsp->received + pkt->len,
+			.src_qp = conn->attr.dest_qpn,
+		};
+
+		swr_message_complete(conn, pkt, &cqe);
+	}
+	rsp->kind = SWR_KIND_UNKNOWN;
+	rsp->received = 0;
+	rsp->msn++;
+	return SWR_ACCEPTED;
+}

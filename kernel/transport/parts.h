@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* How the files of the transport call each other. */
+#ifndef SWR_TRANSPORT_PARTS_H
+#define SWR_TRANSPORT_PARTS_H
+
+#include "transport/host.h"
+
+static inline u32 swr_mtu(const struct swr_conn *conn)
+{
+	return 1U << conn->attr.mtu_shift;
+}
+
+static inline u8 swr_service(const struct swr_conn *conn)
+{
+	if (conn->attr.type == SWR_QP_RC)
+		return SWR_SERVICE_RC;
+	return conn->attr.type == SWR_QP_UC ? SWR_SERVICE_UC : SWR_SERVICE_UD;
+}
+
+/* Sets all but the fields of the extension headers and the source of the payload. */
+static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn *conn,
+				  const u8 *operations, u32 psn)
+{
+	burst->pkt.pkey = SWR_DEFAULT_PKEY;
+	burst->pkt.qpn = conn->attr.dest_qpn;
+	burst->source = (struct swr_span){};
+	burst->wqe = NULL;
+	burst->operations = operations;
+	burst->psn = psn;
+	burst->length = 0;
+	burst->first = 0;
+	burst->count = 1;
+	burst->service = swr_service(conn);
+	burst->mtu_shift = conn->attr.mtu_shift;
+	burst->solicited = false;
+	burst->wants_acks = false;
+	burst->ack_at_end = false;
+	burst->status = SWROCE_WC_SUCCESS;
+}
+
+/* requester.c: turns work requests into bursts. */
+enum swr_answer {
+	SWR_ANSWER_NONE,	/* the request never leaves this host */
+	SWR_ANSWER_ACK,
+	SWR_ANSWER_DATA,
+	SWR_ANSWER_ORIGINAL,
+	SWR_ANSWER_EMPTY,	/* a READ response with no bytes */
+};
+
+struct swr_request_type {
+	u8 operations[4];
+	u8 answer;
+	u8 wc_opcode;
+};
+
+extern const struct swr_request_type swr_request_types[SWR_NR_WR_OPCODES];
+
+static inline enum swr_answer swr_answer_to(const struct swr_wqe *wqe)
+{
+	return (enum swr_answer)swr_request_types[wqe->wr.opcode].answer;
+}
+
+void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn);
+
+/* completer.c: turns responses into completions. */
+bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
+void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed);
+void swr_completer_retire(struct swr_conn *conn);
+void swr_completer_fail(struct swr_conn *conn, enum swroce_wc_status status);
+void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn);
+
+/* recovery.c: decides when to send again and when to give up. */
+void swr_recovery_sending(struct swr_conn *conn, u64 now);
+void swr_recovery_progress(struct swr_conn *conn, u64 now);
+void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause);
+void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer);
+void swr_recovery_expire(struct swr_conn *conn, u64 now);
+
+/* message.c: delivers the packets of a SEND or WRITE, once they are in order. */
+enum swr_verdict {
+	SWR_ACCEPTED,
+	SWR_NOT_READY,		/* no receive is posted */
+	SWR_INVALID,		/* the peer broke the protocol */
+	SWR_DENIED,		/* the peer's key is no good */
+	SWR_TOO_LONG,		/* with these two the receive has completed in error */
+	SWR_BAD_RECEIVE,
+};
+
+bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
+enum swr_verdict swr_message_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
+bool swr_message_take_recv(struct swr_conn *conn);
+void swr_message_complete(struct swr_conn *conn, const struct swr_pkt *pkt, struct swroce_cqe *cqe);
+void swr_message_fail(struct swr_conn *conn, enum swroce_wc_status status);
+void swr_message_flush(struct swr_conn *conn, struct swr_turn *turn);
+
+static inline struct swr_span swr_recv_span(const struct swr_rqe *rqe, u32 offset)
+{
+	return (struct swr_span){
+		.sge = rqe->sge,
+		.count = rqe->count,
+		.offset = offset,
+		.access = SWR_ACCESS_LOCAL_WRITE,
+	};
+}
+
+/* responder.c: orders and executes RC requests. */
+void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt,
+			   bool placed);
+
+/* reply.c: sends what the responder owes, in order. */
+struct swr_reply *swr_reply_claim(struct swr_conn *conn);
+void swr_reply_queue(struct swr_conn *conn, struct swr_reply *reply, u8 kind);
+void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn);
+void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn);
+
+/* unreliable.c: receives for UC and UD. */
+void swr_uc_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
+void swr_ud_receive(struct swr_conn *conn, const struct swr_pkt *pkt);
+
+#endif

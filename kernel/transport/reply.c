@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * What an RC responder sends: the replies to READs and atomics in the order of
+ * their PSNs, then one ACK or NAK for everything else.
+ */
+#include "transport/parts.h"
+
+static const u8 data_operations[4] = {
+	[0]		= SWR_OP_DATA_MIDDLE,
+	[SWR_FIRST]	= SWR_OP_DATA_FIRST,
+	[SWR_LAST]	= SWR_OP_DATA_LAST,
+	[SWR_ONLY]	= SWR_OP_DATA_ONLY,
+};
+
+static const u8 atomic_operations[4] = { [SWR_ONLY] = SWR_OP_ATOMIC_ACK };
+static const u8 ack_operations[4] = { [SWR_ONLY] = SWR_OP_ACK };
+
+static struct swr_reply *reply_at(struct swr_responder *rsp, u32 index)
+{
+	return &rsp->replies[index % SWR_MAX_RD_ATOMIC];
+}
+
+/* Forgets the oldest reply to make room. NULL if the peer has too many outstanding. */
+struct swr_reply *swr_reply_claim(struct swr_conn *conn)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	struct swr_reply *reply = reply_at(rsp, rsp->reply_end);
+
+	if (reply->pending && !reply->answered)
+		return NULL;
+	if (rsp->reply_end - rsp->reply_next == SWR_MAX_RD_ATOMIC)
+		rsp->reply_next++;
+	*reply = (struct swr_reply){};
+	return reply;
+}
+
+/* Queues the claimed @reply as the answer to the request at the expected PSN. */
+void swr_reply_queue(struct swr_conn *conn, struct swr_reply *reply, u8 kind)
+{
+	struct swr_responder *rsp = &conn->rsp;
+
+	reply->kind = kind;
+	reply->psn = rsp->psn;
+	reply->psn_begin = rsp->psn;
+	reply->psn_end = rsp->psn + swr_packet_count(reply->length, conn->attr.mtu_shift);
+	reply->msn = rsp->msn;
+	reply->pending = true;
+	rsp->reply_end++;
+}
+
+/* A READ is executed again, as the duplicate asks, within the PSNs of the original. */
+static bool aim_read(const struct swr_conn *conn, struct swr_reply *reply,
+		     const struct swr_pkt *pkt, u32 psn)
+{
+	if (pkt->dma_len > SWROCE_MAX_MSG_SIZE || !(conn->attr.access & SWR_ACCESS_REMOTE_READ) ||
+	    swr_packet_count(pkt->dma_len, conn->attr.mtu_shift) > reply->psn_end - psn)
+		return false;
+
+	reply->va = pkt->va;
+	reply->rkey = pkt->rkey;
+	reply->length = pkt->dma_len;
+	reply->psn = psn;
+	return true;
+}
+
+/* Answers a duplicate. One that we have forgotten is older than any the peer waits for. */
+void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	u32 age;
+
+	for (age = 1; age <= SWR_MAX_RD_ATOMIC; age++) {
+		struct swr_reply *reply = reply_at(rsp, rsp->reply_end - age);
+
+		if (psn - reply->psn_begin >= reply->psn_end - reply->psn_begin)
+			continue;
+		if (reply->kind != pkt->op.kind ||
+		    (reply->kind == SWR_KIND_READ && !aim_read(conn, reply, pkt, psn)))
+			return;
+
+		reply->sent = 0;
+		reply->pending = true;
+		if (age > rsp->reply_end - rsp->reply_next)
+			rsp->reply_next = rsp->reply_end - age;
+		return;
+	}
+}
+
+static bool send_ack(struct swr_conn *conn, u8 syndrome, u32 psn)
+{
+	struct swr_burst burst;
+
+	swr_burst_init(&burst, conn, ack_operations, psn);
+	burst.pkt.syndrome = syndrome;
+	burst.pkt.msn = conn->rsp.msn;
+	return swr_host_send(conn, &burst);
+}
+
+static void fail(struct swr_conn *conn, enum swr_verdict verdict)
+{
+	/* The other failures have been reported in a receive's completion. */
+	if (verdict == SWR_INVALID)
+		swr_host_event(conn, SWR_EVENT_REQUEST_ERROR);
+	else if (verdict == SWR_DENIED)
+		swr_host_event(conn, SWR_EVENT_ACCESS_ERROR);
+	swr_conn_set_state(conn, SWR_STATE_ERR);
+}
+
+/*
+ * The key of a READ no longer holds. For a replay that need not be the peer's
+ * fault: the network may have repeated a request that is long complete. Then
+ * the peer ignores the NAK, and the connection lives on.
+ */
+static bool deny_read(struct swr_conn *conn, struct swr_reply *reply)
+{
+	if (!send_ack(conn, SWR_NAK_ACCESS, reply->psn + reply->sent))
+		return false;
+	if (!reply->answered)
+		fail(conn, SWR_DENIED);
+	return reply->answered;
+}
+
+/* Returns true when nothing more of @reply is to be sent. */
+static bool send_reply(struct swr_conn *conn, struct swr_turn *turn, struct swr_reply *reply)
+{
+	bool atomic = reply->kind == SWR_KIND_CMP_SWAP || reply->kind == SWR_KIND_FETCH_ADD;
+	u32 packets = swr_packet_count(reply->length, conn->attr.mtu_shift), taken;
+	struct swroce_sge range = { reply->va, reply->length, reply->rkey };
+	struct swr_burst burst;
+
+	if (!turn->replies)
+		return false;
+
+	swr_burst_init(&burst, conn, atomic ? atomic_operations : data_operations, reply->psn);
+	burst.pkt.syndrome = SWR_ACK_NO_CREDITS;
+	burst.pkt.msn = reply->msn;
+	burst.pkt.value = reply->va;
+	burst.length = reply->length;
+	burst.first = reply->sent;
+	burst.count = min(packets - reply->sent, turn->replies);
+	burst.source = (struct swr_span){
+		.sge = &range,
+		.count = 1,
+		.offset = reply->sent << burst.mtu_shift,
+		.access = SWR_ACCESS_REMOTE_READ,
+	};
+
+	taken = swr_host_send(conn, &burst);
+	reply->sent += taken;
+	turn->replies -= taken;
+	return unlikely(burst.status) ? deny_read(conn, reply) : reply->sent == packets;
+}
+
+void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	bool positive;
+
+	for (; rsp->reply_next != rsp->reply_end; rsp->reply_next++) {
+		struct swr_reply *reply = reply_at(rsp, rsp->reply_next);
+
+		if (reply->pending && !send_reply(conn, turn, reply))
+			return;
+		reply->pending = false;
+		reply->answered = true;
+	}
+
+	/* An ACK names the last PSN that was executed, a NAK the first that was not. */
+	positive = (rsp->syndrome & SWR_AETH_TYPE) == SWR_AETH_ACK;
+	if (!rsp->ack_pending || !send_ack(conn, rsp->syndrome, rsp->psn - positive))
+		return;
+
+	rsp->ack_pending = false;
+	if (unlikely(rsp->failure))
+		fail(conn, rsp->failure);
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The receiving side of RC: executes each request once, in order. */
+#include "transport/parts.h"
+
+static void owe(struct swr_responder *rsp, u8 syndrome)
+{
+	rsp->syndrome = syndrome;
+	rsp->ack_pending = true;
+}
+
+static enum swr_verdict prepare_read(struct swr_conn *conn, const struct swr_pkt *pkt,
+				     struct swr_reply *reply)
+{
+	struct swroce_sge range = { pkt->va, pkt->dma_len, pkt->rkey };
+
+	if (!(conn->attr.access & SWR_ACCESS_REMOTE_READ) || pkt->dma_len > SWROCE_MAX_MSG_SIZE)
+		return SWR_INVALID;
+	/* The key of an empty access is not looked at (IBA C9-88). */
+	if (pkt->dma_len && !swr_host_check(conn, &range, SWR_ACCESS_REMOTE_READ))
+		return SWR_DENIED;
+
+	reply->va = pkt->va;
+	reply->rkey = pkt->rkey;
+	reply->length = pkt->dma_len;
+	return SWR_ACCEPTED;
+}
+
+static enum swr_verdict do_atomic(struct swr_conn *conn, const struct swr_pkt *pkt,
+				  struct swr_reply *reply)
+{
+	bool write = pkt->op.kind == SWR_KIND_ATOMIC_WRITE;
+
+	if (!(conn->attr.access & (write ? SWR_ACCESS_REMOTE_WRITE : SWR_ACCESS_REMOTE_ATOMIC)) ||
+	    pkt->va % sizeof(u64) || (write && pkt->dma_len != sizeof(u64)))
+		return SWR_INVALID;
+	return swr_host_atomic(conn, pkt, &reply->va) ? SWR_ACCEPTED : SWR_DENIED;
+}
+
+static enum swr_verdict do_flush(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	/* We offer global visibility, not persistence. */
+	if (!(conn->attr.access & SWR_ACCESS_FLUSH_GLOBAL) ||
+	    (pkt->flush & ~SWR_FLUSH_REGION) != SWR_FLUSH_GLOBAL)
+		return SWR_INVALID;
+	return swr_host_flush(conn, pkt) ? SWR_ACCEPTED : SWR_DENIED;
+}
+
+/* A request that is answered with more than an ACK. */
+static enum swr_verdict receive_query(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	struct swr_reply *reply;
+	enum swr_verdict verdict;
+
+	if (conn->rsp.kind || !conn->attr.max_dest_rd_atomic)
+		return SWR_INVALID;
+	reply = swr_reply_claim(conn);
+	if (!reply)
+		return SWR_INVALID;
+
+	if (pkt->op.kind == SWR_KIND_READ)
+		verdict = prepare_read(conn, pkt, reply);
+	else if (pkt->op.kind == SWR_KIND_FLUSH)
+		verdict = do_flush(conn, pkt);
+	else
+		verdict = do_atomic(conn, pkt, reply);
+	if (verdict)
+		return verdict;
+
+	conn->rsp.msn++;
+	swr_reply_queue(conn, reply, pkt->op.kind);
+	conn->rsp.psn = reply->psn_end;
+	/* The reply acknowledges all that came before. */
+	conn->rsp.ack_pending = false;
+	return SWR_ACCEPTED;
+}
+
+static enum swr_verdict receive_message(struct swr_conn *conn, const struct swr_pkt *pkt,
+					bool placed)
+{
+	enum swr_verdict verdict = swr_message_receive(conn, pkt, placed);
+	struct swr_responder *rsp = &conn->rsp;
+
+	if (verdict)
+		return verdict;
+
+	rsp->psn++;
+	/* A NAK that has not left yet is out of date now. */
+	if (pkt->ack_req || rsp->ack_pending)
+		owe(rsp, SWR_ACK_NO_CREDITS);
+	return SWR_ACCEPTED;
+}
+
+static void refuse(struct swr_conn *conn, enum swr_verdict verdict)
+{
+	struct swr_responder *rsp = &conn->rsp;
+
+	rsp->nak_sent = true;
+	if (verdict == SWR_NOT_READY) {
+		swr_host_count(conn, SWR_CNT_OUT_OF_BUFFER);
+		owe(rsp, SWR_AETH_RNR | conn->attr.min_rnr_timer);
+		return;
+	}
+
+	rsp->failure = verdict;
+	if (verdict == SWR_DENIED)
+		owe(rsp, SWR_NAK_ACCESS);
+	else if (verdict == SWR_BAD_RECEIVE)
+		owe(rsp, SWR_NAK_OPERATION);
+	else
+		owe(rsp, SWR_NAK_INVALID);
+}
+
+static bool is_message(const struct swr_pkt *pkt)
+{
+	return pkt->op.kind <= SWR_KIND_WRITE;
+}
+
+static void receive_duplicate(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
+{
+	swr_host_count(conn, SWR_CNT_DUPLICATE_REQUEST);
+	if (!is_message(pkt))
+		swr_reply_again(conn, pkt, psn);
+	else if (pkt->ack_req && !conn->rsp.ack_pending)
+		owe(&conn->rsp, SWR_ACK_NO_CREDITS);
+}
+
+static void receive_early(struct swr_conn *conn)
+{
+	swr_host_count(conn, SWR_CNT_OUT_OF_SEQUENCE);
+	if (!conn->rsp.nak_sent)
+		owe(&conn->rsp, SWR_NAK_SEQUENCE);
+	conn->rsp.nak_sent = true;
+}
+
+void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt,
+			   bool placed)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	s32 ahead = swr_psn_diff(pkt->psn, rsp->psn);
+	enum swr_verdict verdict;
+
+	if (unlikely(ahead < 0)) {
+		receive_duplicate(conn, pkt, rsp->psn + ahead);
+		return;
+	}
+	if (unlikely(ahead)) {
+		receive_early(conn);
+		return;
+	}
+
+	/*
+	 * Only a fence promises that a READ sees no later write, but programs
+	 * forget it. Keep to the order as far as this turn allows.
+	 */
+	if (unlikely(rsp->reply_next != rsp->reply_end) && pkt->op.kind != SWR_KIND_READ) {
+		swr_reply_run(conn, turn);
+		if (conn->state == SWR_STATE_ERR)
+			return;
+	}
+
+	rsp->nak_sent = false;
+	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) : receive_query(conn, pkt);
+	if (unlikely(verdict))
+		refuse(conn, verdict);
+}

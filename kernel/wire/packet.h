@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A packet's transport headers, between their bytes and their fields. */
+#ifndef SWR_WIRE_PACKET_H
+#define SWR_WIRE_PACKET_H
+
+#include "wire/opcode.h"
+
+#define SWR_QPN_MASK		0xffffff
+#define SWR_QPN_MULTICAST	0xffffff
+#define SWR_DEFAULT_PKEY	0xffff
+#define SWR_GRH_LEN		40
+
+/* The syndrome of an AETH: a type, and a code in the low five bits. */
+enum {
+	SWR_AETH_TYPE		= 0xe0,
+	SWR_AETH_CODE		= 0x1f,
+
+	SWR_AETH_ACK		= 0x00,
+	SWR_AETH_RNR		= 0x20,
+	SWR_AETH_NAK		= 0x60,
+
+	SWR_ACK_NO_CREDITS	= SWR_AETH_ACK | 0x1f,
+	SWR_NAK_SEQUENCE	= SWR_AETH_NAK | 0,
+	SWR_NAK_INVALID		= SWR_AETH_NAK | 1,
+	SWR_NAK_ACCESS		= SWR_AETH_NAK | 2,
+	SWR_NAK_OPERATION	= SWR_AETH_NAK | 3,
+};
+
+/* The FETH: where the data must get to, and how much of it. */
+enum {
+	SWR_FLUSH_GLOBAL	= 1 << 0,
+	SWR_FLUSH_PERSISTENT	= 1 << 1,
+	SWR_FLUSH_TYPE		= 0x0f,
+	SWR_FLUSH_REGION	= 1 << 4,
+	SWR_FLUSH_LEVEL		= 0x30,
+};
+
+/* Only the fields of the headers that @op.flags names have a meaning. */
+struct swr_pkt {
+	struct swr_opcode op;
+	u8 opcode;
+	bool solicited;
+	bool ack_req;
+	u8 syndrome;		/* AETH */
+	u16 pkey;
+	u8 flush;		/* FETH */
+	u32 qpn;
+	u32 psn;
+	u32 len;		/* of the payload, less its pad */
+	u32 msn;		/* AETH */
+	u32 qkey;		/* DETH */
+	u32 src_qpn;
+	u32 imm;		/* ImmDt, or the key of an IETH */
+	u32 rkey;		/* RETH, AtomicETH */
+	u32 dma_len;
+	u64 va;
+	u64 value;		/* to swap in, add or write; or the original */
+	u64 compare;
+};
+
+static inline u32 swr_pkt_pad(const struct swr_pkt *pkt)
+{
+	return -pkt->len & 3;
+}
+
+/* From the BTH to the ICRC, both included. */
+static inline u32 swr_pkt_size(const struct swr_pkt *pkt)
+{
+	return pkt->op.header_len + pkt->len + swr_pkt_pad(pkt) + SWR_ICRC_LEN;
+}
+
+static inline void swr_pkt_set_opcode(struct swr_pkt *pkt, u8 opcode)
+{
+	pkt->opcode = opcode;
+	pkt->op = swr_opcodes[opcode];
+}
+
+bool swr_pkt_parse(struct swr_pkt *pkt, const u8 *header, u32 size);
+void swr_pkt_build(const struct swr_pkt *pkt, u8 *header);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The few kernel names that the pure code uses, for building it as part of a program. */
+#ifndef SWR_KERNEL_TWIN_H
+#define SWR_KERNEL_TWIN_H
+
+// clang-format off
+#ifdef __ASSEMBLER__
+
+#define SYM_FUNC_START(name) .globl name; .type name, @function; name:
+#define SYM_FUNC_END(name) .size name, . - name
+#define RET ret
+.section .note.GNU-stack, "", @progbits
+
+#else
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <zlib.h>
+
+#include <linux/types.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s32 s32;
+
+#ifdef __x86_64__
+#define CONFIG_X86_64 1
+#else
+#define CONFIG_X86_64 0
+#endif
+#define IS_ENABLED(option) (option)
+
+#define BIT(n) (1UL << (n))
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#define barrier() __asm__ volatile("" ::: "memory")
+#define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define smp_load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
+#define cpu_to_be32 htobe32
+#define be32_to_cpu be32toh
+
+#ifndef __cplusplus
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define min3(a, b, c) min(min(a, b), c)
+#define min_t(type, a, b) min((type)(a), (type)(b))
+#define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))
+#endif
+
+#define SWR_TWIN_UNALIGNED(bits)                                        \
+    static inline u##bits get_unaligned_be##bits(const void *p)         \
+    {                                                                   \
+        u##bits value;                                                  \
+        memcpy(&value, p, sizeof(value));                               \
+        return be##bits##toh(value);                                    \
+    }                                                                   \
+    static inline void put_unaligned_be##bits(u##bits value, void *p)   \
+    {                                                                   \
+        value = htobe##bits(value);                                     \
+        memcpy(p, &value, sizeof(value));                               \
+    }
+
+SWR_TWIN_UNALIGNED(16)
+SWR_TWIN_UNALIGNED(32)
+SWR_TWIN_UNALIGNED(64)
+
+static inline u32 crc32_le(u32 crc, const u8 *p, size_t len)
+{
+    return ~(u32)crc32_z(~crc, p, len);
+}
+
+#endif
+// clang-format on
+#endif
