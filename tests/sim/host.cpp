@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// transport/host.h on a Node. A call that breaks the contract throws a Violation.
+#include "frame.h"
+#include "node.h"
+
+using sim::Node;
+using sim::require;
+
+namespace {
+
+Node& node_of(swr_conn* conn) {
+    return *static_cast<Node*>(conn);
+}
+
+Node& verified_node_of(swr_conn* conn) {
+    require(node_of(conn).verified, "a packet takes effect before its ICRC is checked");
+    return node_of(conn);
+}
+
+bool place(Node& node, const swr_pkt* pkt, const swr_span* to) {
+    return node.memory.scatter(*to, &node.incoming->at(pkt->op.header_len), pkt->len);
+}
+
+}  // namespace
+
+swr_wqe* swr_host_send_wqe(swr_conn* conn, u32 index) {
+    Node& node = node_of(conn);
+    u32 at = index - node.retired;
+
+    require(at <= node.send_queue.size(), "a send entry is asked for out of order");
+    if (at == node.send_queue.size()) return nullptr;
+    return reinterpret_cast<swr_wqe*>(node.send_queue[at].data());
+}
+
+void swr_host_retire_send(swr_conn* conn, swroce_cqe* cqe) {
+    Node& node = node_of(conn);
+
+    require(!node.send_queue.empty(), "a send is retired that was not posted");
+    node.send_queue.pop_front();
+    node.retired++;
+    if (cqe) node.send_cq.push_back({*cqe, false});
+}
+
+const swr_rqe* swr_host_take_recv(swr_conn* conn) {
+    Node& node = node_of(conn);
+
+    require(node.held_recv.empty(), "two receives are held at once");
+    if (node.recv_queue.empty()) return nullptr;
+    node.held_recv.resize(sizeof(swr_rqe) + sim::kMaxSge * sizeof(swroce_sge));
+    auto* rqe = reinterpret_cast<swr_rqe*>(node.held_recv.data());
+    swr_snapshot_recv(rqe, node.recv_queue.front().data(), sim::kMaxSge);
+    node.recv_queue.pop_front();
+    return rqe;
+}
+
+void swr_host_complete_recv(swr_conn* conn, swroce_cqe* cqe, bool solicited) {
+    Node& node = node_of(conn);
+
+    require(!node.held_recv.empty(), "a receive is completed that is not held");
+    node.held_recv = sim::Bytes();
+    node.recv_cq.push_back({*cqe, solicited});
+}
+
+u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
+    Node& node = node_of(conn);
+    u8 payload[SWR_MAX_MTU];
+    u32 bytes = 0;
+
+    require(burst->count, "a burst is empty");
+    for (u32 i = 0; i < burst->count; i++) {
+        if (!node.room) {
+            node.blocked = true;
+            return i;
+        }
+        swr_burst_select(burst, i);
+        if (!node.memory.gather(burst->source, bytes, payload, burst->pkt.len)) {
+            burst->status = SWROCE_WC_LOC_PROT_ERR;
+            return i;
+        }
+        node.sent.push_back(sim::encode(burst->pkt, payload));
+        node.room--;
+        bytes += burst->pkt.len;
+    }
+    require(bytes == swr_burst_bytes(burst), "a burst's bytes are not those of its packets");
+    return burst->count;
+}
+
+bool swr_host_verify(swr_conn* conn, const swr_pkt* pkt) {
+    Node& node = node_of(conn);
+
+    node.verified = sim::icrc_holds(*node.incoming, *pkt);
+    return node.verified;
+}
+
+swr_placed swr_host_place_unverified(swr_conn* conn, const swr_pkt* pkt, const swr_span* to) {
+    if (!place(node_of(conn), pkt, to)) return SWR_PLACE_FAULT;
+    return swr_host_verify(conn, pkt) ? SWR_PLACED : SWR_PLACE_CORRUPT;
+}
+
+bool swr_host_place(swr_conn* conn, const swr_pkt* pkt, const swr_span* to) {
+    return place(verified_node_of(conn), pkt, to);
+}
+
+bool swr_host_place_grh(swr_conn* conn, const swr_span* to, swroce_cqe* cqe) {
+    cqe->flags |= SWROCE_WC_GRH;
+    return swr_host_store(conn, to, sim::Bytes(SWR_GRH_LEN, sim::kGrhByte).data(), SWR_GRH_LEN);
+}
+
+bool swr_host_check(swr_conn* conn, const swroce_sge* range, u32 access) {
+    return node_of(conn).memory.allows(*range, access);
+}
+
+bool swr_host_store(swr_conn* conn, const swr_span* to, const void* from, u32 len) {
+    return verified_node_of(conn).memory.scatter(*to, static_cast<const u8*>(from), len);
+}
+
+bool swr_host_atomic(swr_conn* conn, const swr_pkt* pkt, u64* original) {
+    sim::Memory& memory = verified_node_of(conn).memory;
+    swroce_sge word{pkt->va, sizeof(u64), pkt->rkey};
+    bool write = pkt->op.kind == SWR_KIND_ATOMIC_WRITE;
+
+    require(pkt->va % sizeof(u64) == 0, "an atomic is not aligned");
+    if (!memory.allows(word, write ? SWR_ACCESS_REMOTE_WRITE : SWR_ACCESS_REMOTE_ATOMIC))
+        return false;
+    memcpy(original, memory.read({word}).data(), sizeof(u64));
+    if (pkt->op.kind == SWR_KIND_FETCH_ADD)
+        memory.write({word}, sim::bytes_of(*original + pkt->value));
+    else if (write || *original == pkt->compare)
+        memory.write({word}, sim::bytes_of(pkt->value));
+    return true;
+}
+
+bool swr_host_flush(swr_conn* conn, const swr_pkt* pkt) {
+    Node& node = verified_node_of(conn);
+
+    node.flushes++;
+    return node.memory.allows({pkt->va, pkt->dma_len, pkt->rkey}, SWR_ACCESS_FLUSH_GLOBAL);
+}
+
+bool swr_host_invalidate(swr_conn* conn, u32 rkey) {
+    return verified_node_of(conn).memory.revoke(rkey);
+}
+
+swroce_wc_status swr_host_local_op(swr_conn* conn, const swr_wqe* wqe) {
+    Node& node = node_of(conn);
+    const swroce_send_wqe& wr = wqe->wr;
+
+    node.local_ops.push_back(wr.wr_id);
+    if (wr.opcode == SWROCE_WR_LOCAL_INV)
+        return node.memory.revoke(wr.invalidate_rkey) ? SWROCE_WC_SUCCESS : SWROCE_WC_LOC_QP_OP_ERR;
+    swroce_sge range{wr.bind.addr, static_cast<u32>(wr.bind.length), wr.bind.mr_lkey};
+    return node.memory.allows(range, 0) ? SWROCE_WC_SUCCESS : SWROCE_WC_MW_BIND_ERR;
+}
+
+void swr_host_event(swr_conn* conn, swr_event event) {
+    node_of(conn).events.push_back(event);
+}
+
+void swr_host_count(swr_conn* conn, swr_counter counter) {
+    node_of(conn).counters.at(counter)++;
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "monitor.h"
+
+namespace sim {
+
+void Monitor::sent(const swr_pkt& pkt) {
+    u32 mtu = 1U << attr_.mtu_shift;
+
+    require(pkt.len <= mtu, "a packet exceeds the MTU");
+    if (attr_.type != SWR_QP_RC || pkt.op.kind >= SWR_KIND_DATA) return;
+
+    u32 more = pkt.op.kind == SWR_KIND_READ && pkt.dma_len ? (pkt.dma_len - 1) / mtu : 0;
+    u32 last = (pkt.psn + more) & SWR_PSN_MASK;
+    require(swr_psn_diff(last, answered_) < SWR_WINDOW, "the window is exceeded");
+    if (pkt.op.kind >= SWR_KIND_READ && asked_.insert(last).second) outstanding_.insert(last);
+    require(outstanding_.size() <= attr_.max_rd_atomic, "max_rd_atomic is exceeded");
+}
+
+void Monitor::delivered(const swr_pkt& pkt) {
+    if (pkt.op.kind < SWR_KIND_DATA) return;
+
+    bool nak = pkt.op.kind == SWR_KIND_ACK && (pkt.syndrome & SWR_AETH_TYPE) != SWR_AETH_ACK;
+    u32 next = nak ? pkt.psn : pkt.psn + 1;
+    if (swr_psn_diff(next, answered_) > 0) answered_ = next;
+    if (pkt.op.kind != SWR_KIND_ACK) outstanding_.erase(pkt.psn);
+}
+
+}  // namespace sim

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "node.h"
+
+namespace sim {
+namespace {
+
+template <typename Head, typename Tail>
+Bytes slot_of(const Head& head, const std::vector<Tail>& tail) {
+    Bytes slot(sizeof(head) + tail.size() * sizeof(Tail));
+    memcpy(slot.data(), &head, sizeof(head));
+    if (!tail.empty()) memcpy(&slot[sizeof(head)], tail.data(), slot.size() - sizeof(head));
+    return slot;
+}
+
+}  // namespace
+
+Node::Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn)
+    : swr_conn{}, replies(SWR_MAX_RD_ATOMIC) {
+    attr = attributes;
+    swr_conn_reset(this, attr.type == SWR_QP_RC ? replies.data() : nullptr);
+    swr_conn_set_recv_psn(this, recv_psn);
+    swr_conn_set_send_psn(this, send_psn);
+    swr_conn_set_state(this, SWR_STATE_RTS);
+}
+
+void Node::post(const Request& request) {
+    swr_send_limits limits{kMaxSge, kMaxInline, attr.type, false, false};
+    swroce_send_wqe wr = request.wr;
+    bool inlined = wr.flags & SWROCE_SEND_INLINE;
+
+    wr.count = inlined ? request.inlined.size() : request.list.size();
+    Bytes slot = inlined ? slot_of(wr, request.inlined) : slot_of(wr, request.list);
+    Bytes& copy = send_queue.emplace_back(sizeof(swr_wqe) + swr_send_tail_size(&limits));
+    swr_snapshot_send(reinterpret_cast<swr_wqe*>(copy.data()), slot.data(), &limits);
+}
+
+void Node::post_recv(u64 wr_id, const List& list) {
+    recv_queue.push_back(slot_of(swroce_recv_wqe{wr_id, static_cast<u32>(list.size()), 0}, list));
+}
+
+void Node::receive(swr_turn& turn, const Bytes& frame) {
+    swr_pkt pkt;
+
+    // The kernel does not clear it either, so nothing may depend on a field that is not parsed.
+    memset(&pkt, 0xee, sizeof(pkt));
+    if (!swr_pkt_parse(&pkt, frame.data(), frame.size())) {
+        counters[SWR_CNT_RX_MALFORMED]++;
+    } else if (pkt.qpn != attr.qpn) {
+        counters[SWR_CNT_RX_UNKNOWN_QP]++;
+    } else {
+        incoming = &frame;
+        verified = false;
+        swr_conn_receive(this, &turn, &pkt);
+        incoming = nullptr;
+    }
+}
+
+}  // namespace sim

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// One QP with its queues and memory. host.cpp serves transport/host.h from it.
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "memory.h"
+
+namespace sim {
+
+constexpr u32 kMaxSge = 4;
+constexpr u32 kMaxInline = 300;  // more than the smallest MTU
+constexpr u32 kUnlimited = ~0U;
+constexpr u8 kGrhByte = 0x6b;
+
+struct Request {
+    swroce_send_wqe wr{};
+    List list;
+    Bytes inlined;
+};
+
+struct Completion : swroce_cqe {
+    bool solicited;
+};
+
+struct Node : swr_conn {
+    Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn);
+
+    void post(const Request& request);
+    void post_recv(u64 wr_id, const List& list);
+    void receive(swr_turn& turn, const Bytes& frame);
+
+    Memory memory;
+    u32 room = kUnlimited;  // how many more packets the link takes
+    bool blocked = false;   // it has refused one
+
+    // What the transport has done. Whoever looks takes them away.
+    std::vector<Bytes> sent;
+    std::vector<Completion> send_cq, recv_cq;
+    std::vector<swr_event> events;
+    std::vector<u64> local_ops;
+    u32 flushes = 0;
+    std::array<u32, SWR_NR_COUNTERS> counters{};
+
+    // Each entry has an allocation of its own, so that ASan sees any use after its completion.
+    std::deque<Bytes> send_queue, recv_queue;
+    Bytes held_recv;
+    u32 retired = 0;
+
+    std::vector<swr_reply> replies;
+    const Bytes* incoming = nullptr;
+    bool verified = false;
+};
+
+}  // namespace sim

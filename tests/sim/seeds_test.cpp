@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Runs many random worlds. See Documentation/simulator.md.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "world.h"
+
+namespace sim {
+namespace {
+
+constexpr u64 kDefaultSeeds = 500;
+
+u64 setting(const char* name, u64 otherwise) {
+    const char* text = getenv(name);
+    return text ? std::stoull(text) : otherwise;
+}
+
+// `provoked` names what so many worlds must run into, or else the faults have no bite.
+void run_seeds(swr_qp_type type, std::initializer_list<swr_counter> provoked) {
+    u64 first = setting("SWROCE_SIM_FIRST", 1), seeds = setting("SWROCE_SIM_SEEDS", kDefaultSeeds);
+    Counters totals{};
+
+    ASSERT_GT(seeds, 0U);
+    for (u64 seed = first; seed < first + seeds; seed++) {
+        try {
+            simulate(type, seed, setting("SWROCE_SIM_TRACE", 0), totals);
+        } catch (const Violation& violation) {
+            FAIL() << "seed " << seed << ": " << violation.what()
+                   << "\nreplay with SWROCE_SIM_FIRST=" << seed
+                   << " SWROCE_SIM_SEEDS=1 SWROCE_SIM_TRACE=1";
+        }
+    }
+    if (seeds < kDefaultSeeds) return;
+    for (swr_counter counter : provoked) EXPECT_GT(totals[counter], 0U) << "counter " << counter;
+}
+
+TEST(Seeds, Rc) {
+    run_seeds(SWR_QP_RC, {SWR_CNT_RX_MALFORMED, SWR_CNT_RX_ICRC, SWR_CNT_OUT_OF_SEQUENCE,
+                          SWR_CNT_DUPLICATE_REQUEST, SWR_CNT_STALE_RESPONSE, SWR_CNT_SEQ_NAK,
+                          SWR_CNT_IMPLIED_NAK, SWR_CNT_RNR_NAK, SWR_CNT_ACK_TIMEOUT});
+}
+
+TEST(Seeds, Uc) {
+    run_seeds(SWR_QP_UC, {SWR_CNT_RX_ICRC, SWR_CNT_OUT_OF_SEQUENCE, SWR_CNT_OUT_OF_BUFFER});
+}
+
+TEST(Seeds, Ud) {
+    run_seeds(SWR_QP_UD, {SWR_CNT_RX_ICRC, SWR_CNT_OUT_OF_BUFFER});
+}
+
+}  // namespace
+}  // namespace sim

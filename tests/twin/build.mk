@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The kernel's pure code as a library, with the sanitizers.
+
+TWIN_FLAGS := -Ikernel -Itests/twin -fsanitize=address,undefined -fno-sanitize-recover=all
+TWIN_LIBS := -fsanitize=address,undefined -lgtest_main -lgtest -lz -pthread
+TWIN_SOURCES := $(wildcard kernel/wire/*.c kernel/transport/*.c) kernel/queue/snapshot.c \
+	kernel/mem/crc.c $(if $(filter x86_64,$(shell uname -m)),kernel/mem/crc_x86.S)
+TWIN_OBJECTS := $(TWIN_SOURCES:%=$(BUILD)/tests/twin/%.o)
+
+$(TWIN_OBJECTS): $(BUILD)/tests/twin/%.o: %
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -O2 -g -Wall -Werror -MMD -Iinclude/uapi $(TWIN_FLAGS) -c $< -o $@
+
+$(BUILD)/tests/twin/pure.a: $(TWIN_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+-include $(TWIN_OBJECTS:.o=.d)
