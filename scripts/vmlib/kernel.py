@@ -28,10 +28,10 @@ class Kernel:
         with open(TOP / "build/vm.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             made = subprocess.run(
-                ["make", "-s" if not verbose else "-r", "-C", str(TOP), f"-j{os.cpu_count()}",
+                ["make", *([] if verbose else ["-s"]), f"-j{os.cpu_count()}",
                  f"KERNEL={self.name}", "module", "provider"],
                 stdin=subprocess.DEVNULL, stdout=sys.stderr if verbose else subprocess.PIPE,
-                stderr=subprocess.STDOUT, env=env, text=True)
+                stderr=subprocess.STDOUT, cwd=TOP, env=env, text=True)
         if made.returncode:
             raise Failure(f"swroce did not build\n{made.stdout or ''}")
 

@@ -33,7 +33,8 @@ def read_frames(path: Path) -> list[bytes]:
 
 
 def check(packets: list[Packet]) -> bool:
-    kinds = Counter(f"{p.network} opcode {p.opcode:#04x} pad {p.pad}" for p in packets)
+    right = [packet for packet in packets if packet.intact()]
+    kinds = Counter(f"{p.network} opcode {p.opcode:#04x} pad {p.pad}" for p in right)
     for kind, count in sorted(kinds.items()):
         print(f"{kind}: {count}")
     wrong = [packet for packet in packets if not packet.intact()]
