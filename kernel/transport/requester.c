@@ -135,8 +135,13 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 	burst.count = min3(wqe->packets - burst.first, room, turn->requests);
 	burst.solicited = (wqe->wr.flags & SWROCE_SEND_SOLICITED) &&
 			  wqe->wr.opcode != SWROCE_WR_WRITE;
-	/* After a loss, learn soon how far the peer has got. */
+	/*
+	 * After a loss, learn soon how far the peer has got. The oldest packet
+	 * asks by itself: a slow link may never take the end of a longer burst.
+	 */
 	burst.ack_at_end = req->resending;
+	if (unlikely(req->resending) && req->psn_next == req->psn_unacked)
+		burst.count = 1;
 
 	burst.source.offset = burst.first << burst.mtu_shift;
 	if (wqe->wr.flags & SWROCE_SEND_INLINE) {
