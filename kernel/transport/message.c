@@ -50,7 +50,9 @@ static bool well_placed(const struct swr_conn *conn, const struct swr_pkt *pkt)
 {
 	if (conn->rsp.kind != (pkt->op.flags & SWR_FIRST ? SWR_KIND_UNKNOWN : pkt->op.kind))
 		return false;
-	return pkt->op.flags & SWR_LAST ? pkt->len <= swr_mtu(conn) : pkt->len == swr_mtu(conn);
+	if (!(pkt->op.flags & SWR_LAST))
+		return pkt->len == swr_mtu(conn);
+	return pkt->len <= swr_mtu(conn) && (pkt->len || (pkt->op.flags & SWR_FIRST));
 }
 
 static bool fits(const struct swr_responder *rsp, const struct swr_pkt *pkt)
