@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "describe.h"
 #include "frame.h"
 #include "monitor.h"
 #include "reliable_flow.h"
@@ -153,10 +154,8 @@ void World::pause(Side& side) {
 
 void World::log(const Side& side, const char* what, const Bytes& frame) const {
     if (!trace_) return;
-    swr_pkt pkt = decode(frame);
-    printf("%12llu ns qp %u %-9s opcode %02x psn %06x len %4u dma_len %u syndrome %02x%s\n", now_,
-           side.node.attr.qpn, what, pkt.opcode, pkt.psn, pkt.len, pkt.dma_len, pkt.syndrome,
-           pkt.ack_req ? " ack_req" : "");
+    printf("%12llu ns  qp %u %-8s %s\n", now_, side.node.attr.qpn, what,
+           describe(decode(frame), 0).c_str());
 }
 
 void World::transmit(Side& side, Bytes frame) {

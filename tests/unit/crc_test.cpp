@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// kernel/mem/crc*: every variant against a table, at every length and many alignments.
+#include <gtest/gtest.h>
+
+#include <array>
+
+#include "bytes.h"
+
+namespace {
+
+constexpr size_t kLongest = 4096 + 300;
+constexpr size_t kSkews[] = {0, 1, 4, 15, 16, 31, 33};
+constexpr u8 kUntouched = 0x5a;
+
+u32 add_byte(u32 crc, u8 byte) {
+    static const auto table = [] {
+        std::array<u32, 256> entries{};
+        for (u32 i = 0; i < entries.size(); i++) {
+            entries[i] = i;
+            for (int bit = 0; bit < 8; bit++)
+                entries[i] = entries[i] >> 1 ^ (entries[i] & 1 ? 0xedb88320 : 0);
+        }
+        return entries;
+    }();
+    return crc >> 8 ^ table[(crc ^ byte) & 0xff];
+}
+
+bool cpu_has(swr_isa isa) {
+#ifdef __x86_64__
+    return isa == SWR_ISA_NONE || (__builtin_cpu_supports("pclmul") &&
+                                   (isa < SWR_ISA_AVX2 || __builtin_cpu_supports("avx2")) &&
+                                   (isa < SWR_ISA_VPCLMUL || __builtin_cpu_supports("vpclmulqdq")));
+#else
+    return isa == SWR_ISA_NONE;
+#endif
+}
+
+struct Crc : testing::TestWithParam<swr_isa> {
+    void SetUp() override {
+        if (!cpu_has(GetParam())) GTEST_SKIP() << "this CPU lacks the instructions";
+    }
+
+    // `run` returns whether it got the CRC that it is given. ASan does not see into
+    // assembly, so the bytes around the copy are compared.
+    template <typename Run>
+    void sweep(bool copies, Run run) {
+        const Bytes source = noise(kLongest + 64, 1), blank(kLongest + 256, kUntouched);
+        Bytes target = blank, wanted = blank;
+
+        for (size_t skew : kSkews) {
+            const u8* from = &source[skew];
+            u32 seed = ~u32(skew * 0x9e3779b9), crc = seed;
+            for (size_t len = 0; len < kLongest; crc = add_byte(crc, from[len++])) {
+                size_t at = 64 + (skew * 5 + len / 7) % 64;
+                memset(target.data(), kUntouched, target.size());
+                memset(wanted.data(), kUntouched, wanted.size());
+                if (copies) memcpy(&wanted[at], from, len);
+                ASSERT_TRUE(run(seed, &target[at], from, len, crc)) << len << " at " << skew;
+                ASSERT_TRUE(target == wanted) << len << " at " << skew;
+            }
+        }
+    }
+};
+
+TEST_P(Crc, Alone) {
+    sweep(false, [](u32 seed, u8*, const u8* from, size_t len, u32 crc) {
+        return swr_crc(GetParam(), seed, from, len) == crc;
+    });
+}
+
+TEST_P(Crc, Gather) {
+    sweep(true, [](u32 seed, u8* to, const u8* from, size_t len, u32 crc) {
+        return swr_crc_gather(GetParam(), seed, to, from, len) == crc;
+    });
+}
+
+TEST_P(Crc, Scatter) {
+    sweep(true, [](u32 seed, u8* to, const u8* from, size_t len, u32 crc) {
+        return swr_crc_scatter(GetParam(), seed, to, from, len) == crc;
+    });
+}
+
+TEST_P(Crc, Copy) {
+    sweep(true, [](u32, u8* to, const u8* from, size_t len, u32) {
+        swr_copy(GetParam(), to, from, len);
+        return true;
+    });
+}
+
+std::string isa_name(const testing::TestParamInfo<swr_isa>& info) {
+    return std::array{"Plain", "Pclmul", "Avx2", "Vpclmul"}.at(info.param);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , Crc, testing::Values(SWR_ISA_NONE, SWR_ISA_PCLMUL, SWR_ISA_AVX2, SWR_ISA_VPCLMUL), isa_name);
+
+}  // namespace
