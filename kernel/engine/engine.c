@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "engine/turn.h"
+
+struct workqueue_struct *swr_wq;
+struct workqueue_struct *swr_completion_wq;
+
+DEFINE_PER_CPU(struct swr_cpu, swr_cpus);
+
+int __init swr_engines_start(void)
+{
+	swr_simd_detect();
+
+	/* Storage runs over us, so both must make progress under memory pressure. */
+	swr_wq = alloc_workqueue("swroce", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!swr_wq)
+		return -ENOMEM;
+	swr_completion_wq = alloc_workqueue("swroce_cq", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	if (!swr_completion_wq) {
+		destroy_workqueue(swr_wq);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void swr_engines_stop(void)
+{
+	int cpu;
+
+	destroy_workqueue(swr_completion_wq);
+	destroy_workqueue(swr_wq);
+	for_each_possible_cpu(cpu)
+		swr_pool_drain(&per_cpu(swr_cpus, cpu).tx.pool);
+}
+
+int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
+{
+	int err;
+
+	mutex_init(&engine->groups_lock);
+	INIT_LIST_HEAD(&engine->groups);
+
+	err = swr_table_init(&engine->qps, SWR_MAX_QP);
+	if (err)
+		return err;
+	err = swr_table_init(&engine->keys, SWR_MAX_KEYS);
+	if (err)
+		goto destroy_qps;
+	err = swr_table_init(&engine->ahs, SWR_MAX_AH);
+	if (err)
+		goto destroy_keys;
+	err = swr_port_init(&engine->port, netdev);
+	if (!err)
+		return 0;
+
+	swr_table_destroy(&engine->ahs);
+destroy_keys:
+	swr_table_destroy(&engine->keys);
+destroy_qps:
+	swr_table_destroy(&engine->qps);
+	return err;
+}
+
+/* All objects and addresses are gone, but a packet may have found one just before. */
+void swr_engine_destroy(struct swr_engine *engine)
+{
+	synchronize_net();
+	swr_port_destroy(&engine->port);
+	swr_table_destroy(&engine->ahs);
+	swr_table_destroy(&engine->keys);
+	swr_table_destroy(&engine->qps);
+}

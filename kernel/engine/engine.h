@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the QPs of one device share. */
+#ifndef SWR_ENGINE_ENGINE_H
+#define SWR_ENGINE_ENGINE_H
+
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+
+#include "net/port.h"
+#include "net/route.h"
+#include "table.h"
+
+#define SWR_MAX_QP	65536
+#define SWR_MAX_KEYS	(1 << 20)
+#define SWR_MAX_AH	(1 << 20)
+
+struct swr_engine {
+	struct swr_port port;
+	struct swr_table qps;
+	struct swr_table keys;
+	struct swr_table ahs;		/* of user space; kernel users post pointers */
+	struct swr_qp __rcu *gsi;	/* QP1 */
+
+	struct mutex groups_lock;	/* writers of @groups */
+	struct list_head groups;
+	u32 nr_groups;
+};
+
+/* An address handle never changes, and is freed after a grace period. */
+struct swr_ah {
+	struct swr_entry entry;
+	const void *pd;
+	struct swr_av av;
+	struct rcu_head rcu;
+};
+
+/* QPs and asynchronous events run on the first, completion handlers on the second. */
+extern struct workqueue_struct *swr_wq;
+extern struct workqueue_struct *swr_completion_wq;
+
+int swr_engines_start(void);
+void swr_engines_stop(void);
+int swr_engine_init(struct swr_engine *engine, struct net_device *netdev);
+void swr_engine_destroy(struct swr_engine *engine);
+
+#endif

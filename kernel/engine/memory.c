@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The transport's accesses to registered memory, other than payloads. */
+#include "engine/turn.h"
+#include "mem/cursor.h"
+
+bool swr_host_check(struct swr_conn *conn, const struct swroce_sge *range, u32 access)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+
+	return swr_keys_allow(&qp->engine->keys, &qp->subject, range, access, false);
+}
+
+bool swr_host_store(struct swr_conn *conn, const struct swr_span *to, const void *from, u32 len)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+	struct swr_subject who = swr_span_subject(qp, to);
+	struct swr_cursor cursor;
+
+	swr_cursor_open(&cursor, &qp->engine->keys, &who, to, len);
+	while (len) {
+		u32 n = len;
+		u8 *place = swr_cursor_next(&cursor, &n);
+
+		if (!place)
+			break;
+		memcpy(place, from, n);
+		from += n;
+		len -= n;
+	}
+	swr_cursor_close(&cursor);
+	return !len;
+}
+
+static u64 apply_atomic(atomic64_t *word, const struct swr_pkt *pkt)
+{
+	if (pkt->op.kind == SWR_KIND_CMP_SWAP)
+		return atomic64_cmpxchg(word, pkt->compare, pkt->value);
+	if (pkt->op.kind == SWR_KIND_FETCH_ADD)
+		return atomic64_fetch_add(pkt->value, word);
+
+	/* Whoever sees the value of an ATOMIC WRITE also sees the WRITEs before it. */
+	atomic64_set_release(word, pkt->value);
+	return 0;
+}
+
+bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *original)
+{
+	struct swroce_sge range = { pkt->va, sizeof(u64), pkt->rkey };
+	struct swr_span span = {
+		.sge = &range,
+		.count = 1,
+		.access = pkt->op.kind == SWR_KIND_ATOMIC_WRITE ? SWR_ACCESS_REMOTE_WRITE :
+								  SWR_ACCESS_REMOTE_ATOMIC,
+	};
+	struct swr_qp *qp = swr_conn_qp(conn);
+	struct swr_cursor cursor;
+	u32 n = sizeof(u64);
+	bool usable;
+	void *word;
+
+	swr_cursor_open(&cursor, &qp->engine->keys, &qp->subject, &span, n);
+	word = swr_cursor_next(&cursor, &n);
+	/* In a zero-based region, an aligned address need not be an aligned word. */
+	usable = word && n == sizeof(u64) && IS_ALIGNED((uintptr_t)word, sizeof(u64));
+	if (usable)
+		*original = apply_atomic(word, pkt);
+	swr_cursor_close(&cursor);
+	return usable;
+}
+
+bool swr_host_flush(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	struct swroce_sge range = { pkt->va, pkt->dma_len, pkt->rkey };
+	struct swr_qp *qp = swr_conn_qp(conn);
+
+	/* Earlier WRITEs were stores by a CPU, so a barrier makes them visible. */
+	smp_mb();
+	return swr_keys_allow(&qp->engine->keys, &qp->subject, &range, SWR_ACCESS_FLUSH_GLOBAL,
+			      pkt->flush & SWR_FLUSH_REGION);
+}
+
+bool swr_host_invalidate(struct swr_conn *conn, u32 rkey)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+
+	return swr_region_invalidate(&qp->engine->keys, &qp->subject, rkey, true);
+}
+
+enum swroce_wc_status swr_host_local_op(struct swr_conn *conn, const struct swr_wqe *wqe)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+	struct swr_table *keys = &qp->engine->keys;
+	bool done;
+
+	if (wqe->wr.opcode == SWR_WR_REG_MR)
+		done = swr_region_register(keys, &qp->subject, &wqe->wr);
+	else if (wqe->wr.opcode == SWROCE_WR_BIND_MW)
+		done = swr_region_bind(keys, &qp->subject, &wqe->wr);
+	else
+		done = swr_region_invalidate(keys, &qp->subject, wqe->wr.invalidate_rkey, false);
+	return done ? SWROCE_WC_SUCCESS : SWROCE_WC_MW_BIND_ERR;
+}

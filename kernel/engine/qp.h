@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A QP as the data path sees it. Documentation/architecture.md explains who
+ * runs it when, the order of the locks, and why its teardown is safe.
+ */
+#ifndef SWR_ENGINE_QP_H
+#define SWR_ENGINE_QP_H
+
+#include <linux/hrtimer.h>
+
+#include "engine/cq.h"
+#include "engine/engine.h"
+#include "mem/range.h"
+#include "net/tx.h"
+#include "queue/snapshot.h"
+#include "transport/conn.h"
+
+struct swr_sq {
+	struct swr_ring ring;
+	struct swr_send_limits limits;
+	void *copies;		/* a struct swr_wqe for each entry of the ring */
+	u32 copy_size;
+	u32 retired;		/* these two count as the transport does */
+	u32 fetched;
+	bool dry;		/* this turn asked for more than was posted */
+};
+
+/* A QP's own receive queue, or a shared one. */
+struct swr_rq {
+	spinlock_t lock;	/* of a shared one: @ring and @limit */
+	struct swr_ring ring;
+	const void *pd;
+	u32 max_sge;
+	u32 limit;
+	struct work_struct *limit_work;
+};
+
+struct swr_qp {
+	spinlock_t lock;	/* all that changes; taken with bottom halves off */
+	bool dead;
+	bool deferred;		/* the worker is due, and does the sending */
+	bool overrun;		/* a CQ has refused a completion */
+	u8 send_notify;		/* SWROCE_ARM_* that this turn's completions satisfy */
+	u8 recv_notify;
+	struct swr_turn turn;
+	struct swr_conn conn;
+	struct swr_sq sq;
+	struct swr_rq *rq;
+	struct swr_rqe *rqe;	/* the copy of the receive in hand */
+	struct swr_cq *send_cq;
+	struct swr_cq *recv_cq;
+	struct swr_subject subject;
+	struct swr_flow flow;
+
+	struct swr_entry entry;
+	struct swr_engine *engine;
+	struct ib_qp *ibqp;
+	struct swr_rq own_rq;
+
+	u64 timer_at;		/* SWR_NEVER if the timer is off */
+	struct hrtimer timer;
+	struct work_struct work;
+	unsigned long events;	/* enum swr_event, for the worker to deliver */
+	struct rcu_head rcu;
+};
+
+struct swr_qp_config {
+	struct ib_qp *ibqp;
+	const void *pd;
+	struct swr_send_limits limits;
+	struct swr_ring sq;
+	struct swr_ring rq;
+	u32 max_recv_sge;
+	struct swr_rq *srq;	/* in place of the two above */
+	struct swr_cq *send_cq;
+	struct swr_cq *recv_cq;
+	bool gsi;
+};
+
+struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_config *config);
+void swr_qp_destroy(struct swr_qp *qp);
+
+/* The doorbell: runs a turn now, or soon where the context forbids. Any context. */
+void swr_qp_kick(struct swr_qp *qp);
+
+/* Runs a full turn now, even if the worker is due. Process context. */
+void swr_qp_catch_up(struct swr_qp *qp);
+
+/* Between these two the caller may change qp->conn's attributes and state. */
+void swr_qp_lock(struct swr_qp *qp) __acquires(&qp->lock);
+void swr_qp_unlock(struct swr_qp *qp) __releases(&qp->lock);
+void swr_qp_reset(struct swr_qp *qp);
+void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av);
+
+int swr_rq_move(struct swr_rq *rq, const struct swr_ring *ring);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A turn is one stretch of work on one QP by one CPU, under the QP's lock and
+ * RCU, with bottom halves off. It batches the packets that it sends, the use
+ * of the vector registers and the completion events.
+ */
+#ifndef SWR_ENGINE_TURN_H
+#define SWR_ENGINE_TURN_H
+
+#include "engine/qp.h"
+#include "mem/simd.h"
+#include "net/rx.h"
+#include "transport/host.h"
+
+struct swr_cpu {
+	bool in_turn;
+	const struct swr_rx *rx;	/* while a batch is being received */
+	struct swr_simd simd;
+	struct swr_tx tx;
+};
+
+DECLARE_PER_CPU(struct swr_cpu, swr_cpus);
+
+static inline struct swr_qp *swr_conn_qp(struct swr_conn *conn)
+{
+	return container_of(conn, struct swr_qp, conn);
+}
+
+/* The keys of a receive belong to its queue's PD, which for an SRQ may be another. */
+static inline struct swr_subject swr_span_subject(const struct swr_qp *qp,
+						  const struct swr_span *span)
+{
+	return (struct swr_subject){
+		.pd = span->sge == qp->rqe->sge ? qp->rq->pd : qp->subject.pd,
+		.qpn = qp->subject.qpn,
+	};
+}
+
+void swr_turn_begin(struct swr_qp *qp) __acquires(&qp->lock);
+void swr_turn_end(struct swr_qp *qp) __releases(&qp->lock);
+
+/* queues.c */
+bool swr_queues_advertise(struct swr_qp *qp);
+void swr_queues_notify(struct swr_qp *qp);
+void swr_queues_reset(struct swr_qp *qp);
+
+/* send.c */
+void swr_send_flush(struct swr_qp *qp);
+
+#endif

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "mem/cursor.h"
+
+/* The lock outlives the call that takes it, which sparse cannot follow. */
+static void hold(struct swr_cursor *cursor, struct swr_region *region)
+{
+	read_lock(&region->lock);
+	__release(&region->lock);
+	cursor->region = region;
+}
+
+void swr_cursor_close(struct swr_cursor *cursor)
+{
+	if (!cursor->region)
+		return;
+	__acquire(&cursor->region->lock);
+	read_unlock(&cursor->region->lock);
+	cursor->region = NULL;
+}
+
+/* Moves to the next scatter entry that has bytes for us, if its key grants them. */
+static bool enter(struct swr_cursor *cursor)
+{
+	const struct swroce_sge *sge = cursor->sge;
+	struct swr_region *region;
+	u32 length;
+	u64 addr;
+
+	swr_cursor_close(cursor);
+	for (; cursor->count && cursor->skip >= sge->length; cursor->count--, sge++)
+		cursor->skip -= sge->length;
+	if (!cursor->count)
+		return false;
+
+	region = swr_region_find(cursor->keys, sge->lkey);
+	if (!region)
+		return false;
+
+	hold(cursor, region);
+	addr = sge->addr + cursor->skip;
+	length = min(sge->length - cursor->skip, cursor->wanted);
+	if (!swr_grant_allows(&region->grant, cursor->who, sge->lkey, addr, length, cursor->access))
+		return false;
+
+	cursor->position = addr - region->grant.iova + region->pages.offset;
+	cursor->entry_left = length;
+	cursor->wanted -= length;
+	cursor->sge = sge + 1;
+	cursor->count--;
+	cursor->skip = 0;
+	return length;
+}
+
+bool swr_cursor_refill(struct swr_cursor *cursor)
+{
+	const struct swr_pages *pages;
+
+	if (!cursor->entry_left && !enter(cursor))
+		return false;
+
+	pages = &cursor->region->pages;
+	if (cursor->region->kind == SWR_REGION_DMA) {
+		cursor->run = (u8 *)(uintptr_t)cursor->position;
+		cursor->run_left = cursor->entry_left;
+	} else {
+		u8 *page = pages->address[cursor->position >> pages->shift];
+		u64 size = BIT_ULL(pages->shift), offset = cursor->position & (size - 1);
+
+		if (unlikely(!page))
+			return false;
+		cursor->run = page + offset;
+		cursor->run_left = min_t(u64, cursor->entry_left, size - offset);
+	}
+	cursor->position += cursor->run_left;
+	cursor->entry_left -= cursor->run_left;
+	return true;
+}
+
+/* Whether the key grants @range now, or with @whole_region whatever it covers. */
+bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
+		    const struct swroce_sge *range, u32 access, bool whole_region)
+{
+	struct swr_region *region = swr_region_find(keys, range->lkey);
+	bool allowed;
+
+	if (!region)
+		return false;
+
+	read_lock(&region->lock);
+	allowed = swr_grant_allows(&region->grant, who, range->lkey,
+				   whole_region ? region->grant.iova : range->addr,
+				   whole_region ? 0 : range->length, access);
+	read_unlock(&region->lock);
+	return allowed;
+}

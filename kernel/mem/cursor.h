@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Walks the bytes of a span, one contiguous run at a time. It holds the read
+ * lock of the region that it is in. Use it under RCU with bottom halves off,
+ * and do not change a grant while one is open.
+ */
+#ifndef SWR_MEM_CURSOR_H
+#define SWR_MEM_CURSOR_H
+
+#include "mem/region.h"
+
+struct swr_cursor {
+	u8 *run;
+	u32 run_left;
+
+	struct swr_region *region;
+	u64 position;		/* of the end of the run, in the region's pages */
+	u32 entry_left;		/* granted bytes after the run */
+
+	const struct swroce_sge *sge;
+	u32 count;
+	u32 skip;
+	u32 wanted;		/* bytes not yet granted */
+	u32 access;
+	struct swr_table *keys;
+	const struct swr_subject *who;
+};
+
+/* Only the @length bytes that are walked have to be granted. */
+static inline void swr_cursor_open(struct swr_cursor *cursor, struct swr_table *keys,
+				   const struct swr_subject *who, const struct swr_span *span,
+				   u32 length)
+{
+	cursor->run = span->sge ? NULL : (u8 *)span->bytes + span->offset;
+	cursor->run_left = span->sge ? 0 : length;
+	cursor->region = NULL;
+	cursor->entry_left = 0;
+	cursor->sge = span->sge;
+	cursor->count = span->count;
+	cursor->skip = span->offset;
+	cursor->wanted = length;
+	cursor->access = span->access;
+	cursor->keys = keys;
+	cursor->who = who;
+}
+
+bool swr_cursor_refill(struct swr_cursor *cursor);
+void swr_cursor_close(struct swr_cursor *cursor);
+
+/* Returns the next bytes and cuts *@length down to how many, or NULL on a fault. */
+static inline u8 *swr_cursor_next(struct swr_cursor *cursor, u32 *length)
+{
+	u8 *run;
+
+	if (!cursor->run_left && !swr_cursor_refill(cursor))
+		return NULL;
+
+	run = cursor->run;
+	*length = min(*length, cursor->run_left);
+	cursor->run += *length;
+	cursor->run_left -= *length;
+	return run;
+}
+
+bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
+		    const struct swroce_sge *range, u32 access, bool whole_region);
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Fast registration, window binds and invalidation: grants that change on the data path. */
+#include "mem/region.h"
+
+#define WINDOW_ACCESS (SWR_ACCESS_REMOTE_WRITE | SWR_ACCESS_REMOTE_READ | SWR_ACCESS_REMOTE_ATOMIC)
+
+/* Write-locks the region of @key if it is in @who's PD. The low byte is not looked at. */
+static struct swr_region *lock_own(struct swr_table *keys, const struct swr_subject *who, u32 key)
+{
+	struct swr_region *region = swr_region_find(keys, key);
+
+	if (!region)
+		return NULL;
+	write_lock(&region->lock);
+	if (region->grant.pd == who->pd)
+		return region;
+	write_unlock(&region->lock);
+	return NULL;
+}
+
+static void release_parent(struct swr_region *parent)
+{
+	/* Pairs with swr_region_unpublish(): our accesses to its pages are over. */
+	if (parent)
+		atomic_dec_return_release(&parent->windows);
+}
+
+void swr_region_revoke(struct swr_region *region)
+{
+	lockdep_assert_held_write(&region->lock);
+
+	region->grant.valid = false;
+	region->grant.qpn = 0;
+	release_parent(region->parent);
+	region->parent = NULL;
+}
+
+static bool load_staged(struct swr_region *region, const struct swroce_send_wqe *wr)
+{
+	u64 size = (u64)region->staged_count << region->staged.shift;
+	u64 offset = wr->bind.addr & (BIT_ULL(region->staged.shift) - 1);
+
+	if (region->kind != SWR_REGION_FAST || offset > size || wr->bind.length > size - offset)
+		return false;
+
+	memcpy(region->pages.address, region->staged.address,
+	       region->staged_count * sizeof(void *));
+	region->pages.shift = region->staged.shift;
+	region->pages.offset = offset;
+	region->grant.iova = wr->bind.addr;
+	region->grant.length = wr->bind.length;
+	region->grant.access = wr->bind.access;
+	region->grant.key = wr->bind.new_rkey;
+	region->grant.valid = true;
+	return true;
+}
+
+bool swr_region_register(struct swr_table *keys, const struct swr_subject *who,
+			 const struct swroce_send_wqe *wr)
+{
+	struct swr_region *region = lock_own(keys, who, wr->bind.new_rkey);
+	bool done;
+
+	if (!region)
+		return false;
+	done = load_staged(region, wr);
+	write_unlock(&region->lock);
+	return done;
+}
+
+/* Pins the region that a bind names, and returns the pages of the window in it. */
+static struct swr_region *hold_parent(struct swr_table *keys, const struct swr_subject *who,
+				      const struct swroce_send_wqe *wr, struct swr_pages *pages)
+{
+	struct swr_region *parent = swr_region_find(keys, wr->bind.mr_lkey);
+	u32 access = SWR_ACCESS_MW_BIND;
+	bool allowed;
+
+	if (!parent || parent->kind != SWR_REGION_USER)
+		return NULL;
+	if (wr->bind.access & (SWR_ACCESS_REMOTE_WRITE | SWR_ACCESS_REMOTE_ATOMIC))
+		access |= SWR_ACCESS_LOCAL_WRITE;
+
+	read_lock(&parent->lock);
+	allowed = swr_grant_allows(&parent->grant, who, wr->bind.mr_lkey, wr->bind.addr,
+				   wr->bind.length, access);
+	if (allowed) {
+		atomic_inc(&parent->windows);
+		*pages = parent->pages;
+		pages->offset += wr->bind.addr - parent->grant.iova;
+	}
+	read_unlock(&parent->lock);
+	return allowed ? parent : NULL;
+}
+
+static bool may_bind(const struct swr_region *window, const struct swroce_send_wqe *wr)
+{
+	if (window->kind == SWR_WINDOW_1)
+		return !(wr->bind.access & SWR_ACCESS_ZERO_BASED);
+	return window->kind == SWR_WINDOW_2 && !window->grant.valid && wr->bind.length;
+}
+
+/* A type 1 window that is bound to no bytes is thereby unbound. */
+bool swr_region_bind(struct swr_table *keys, const struct swr_subject *who,
+		     const struct swroce_send_wqe *wr)
+{
+	struct swr_region *window, *parent = NULL;
+	struct swr_pages pages = {};
+	bool done = false;
+
+	if (wr->bind.length) {
+		parent = hold_parent(keys, who, wr, &pages);
+		if (!parent)
+			return false;
+	}
+
+	window = lock_own(keys, who, wr->bind.mw_rkey);
+	if (window) {
+		done = may_bind(window, wr);
+		if (done) {
+			swr_region_revoke(window);
+			window->parent = parent;
+			window->pages = pages;
+			window->grant.iova = wr->bind.access & SWR_ACCESS_ZERO_BASED ? 0 :
+										wr->bind.addr;
+			window->grant.length = wr->bind.length;
+			window->grant.access = wr->bind.access & WINDOW_ACCESS;
+			window->grant.key = window->entry.id << 8 | (u8)wr->bind.new_rkey;
+			window->grant.qpn = window->kind == SWR_WINDOW_2 ? who->qpn : 0;
+			window->grant.valid = parent;
+		}
+		write_unlock(&window->lock);
+	}
+	if (!done)
+		release_parent(parent);
+	return done;
+}
+
+static bool may_invalidate(const struct swr_region *region, const struct swr_subject *who, u32 key,
+			   bool remote)
+{
+	const struct swr_grant *grant = &region->grant;
+
+	if (region->kind != SWR_REGION_FAST && region->kind != SWR_WINDOW_2)
+		return false;
+	/* Kernel users invalidate to be sure, with a key that may never have been live. */
+	if (!grant->valid && !remote)
+		return true;
+	if (grant->key != key)
+		return false;
+	return !remote || ((grant->access & SWR_ACCESS_REMOTE) &&
+			   (!grant->qpn || grant->qpn == who->qpn));
+}
+
+bool swr_region_invalidate(struct swr_table *keys, const struct swr_subject *who, u32 key,
+			   bool remote)
+{
+	struct swr_region *region = lock_own(keys, who, key);
+	bool done;
+
+	if (!region)
+		return false;
+	done = may_invalidate(region, who, key, remote);
+	if (done)
+		swr_region_revoke(region);
+	write_unlock(&region->lock);
+	return done;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Memory regions and windows: what a key stands for.
+ *
+ * A key is a table id in its top 24 bits and a byte that its owner may change.
+ * Memory is touched only under the region's read lock, so whoever has had the
+ * write lock knows that no access under the old grant is still going on.
+ */
+#ifndef SWR_MEM_REGION_H
+#define SWR_MEM_REGION_H
+
+#include <linux/spinlock.h>
+
+#include "mem/range.h"
+#include "table.h"
+
+enum swr_region_kind {
+	SWR_REGION_DMA,		/* all kernel memory, by virtual address */
+	SWR_REGION_USER,
+	SWR_REGION_FAST,
+	SWR_WINDOW_1,
+	SWR_WINDOW_2,
+};
+
+/* Where the bytes are. A NULL page is absent, and an access to it faults. */
+struct swr_pages {
+	void **address;
+	u64 offset;		/* of the grant's first byte, from that of page 0 */
+	u32 shift;
+};
+
+struct swr_region {
+	struct swr_entry entry;
+	enum swr_region_kind kind;
+	rwlock_t lock;		/* all below; taken with bottom halves off */
+	struct swr_grant grant;
+	struct swr_pages pages;	/* a window borrows its parent's */
+
+	struct swr_region *parent;	/* of a bound window */
+	atomic_t windows;		/* bound to this region */
+
+	/* A fast region's next page list, which a REG_MR request makes current. */
+	struct swr_pages staged;
+	u32 staged_count;
+	u32 max_pages;
+
+	struct rcu_head rcu;
+};
+
+struct swr_region *swr_region_alloc(enum swr_region_kind kind, const void *pd, size_t max_pages);
+int swr_region_publish(struct swr_table *keys, struct swr_region *region, bool valid);
+int swr_region_regrant(struct swr_region *region, const void *pd, u32 access);
+int swr_region_unpublish(struct swr_table *keys, struct swr_region *region);
+void swr_region_free(struct swr_region *region);
+
+/* Under RCU. The grant decides whether the whole of @key is right. */
+static inline struct swr_region *swr_region_find(struct swr_table *keys, u32 key)
+{
+	struct swr_entry *entry = swr_table_find(keys, key >> 8);
+
+	return entry ? container_of(entry, struct swr_region, entry) : NULL;
+}
+
+/* rebind.c: the work requests that change a grant. They run under RCU, bottom halves off. */
+bool swr_region_register(struct swr_table *keys, const struct swr_subject *who,
+			 const struct swroce_send_wqe *wr);
+bool swr_region_bind(struct swr_table *keys, const struct swr_subject *who,
+		     const struct swroce_send_wqe *wr);
+bool swr_region_invalidate(struct swr_table *keys, const struct swr_subject *who, u32 key,
+			   bool remote);
+void swr_region_revoke(struct swr_region *region);
+
+#endif

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* swroce: a software RoCEv2 device. Documentation/architecture.md is the way in. */
+#include <linux/module.h>
+#include <rdma/rdma_netlink.h>
+
+#include "verbs/device.h"
+
+static int __init swr_init(void)
+{
+	int err = swr_engines_start();
+
+	if (err)
+		return err;
+	err = swr_links_start();
+	if (err)
+		swr_engines_stop();
+	return err;
+}
+
+static void __exit swr_exit(void)
+{
+	swr_links_stop();
+	swr_engines_stop();
+}
+
+/* Built in, we must come after the RDMA core and IPv6. */
+late_initcall(swr_init);
+module_exit(swr_exit);
+
+MODULE_DESCRIPTION("Software RoCEv2 device over any netdev");
+MODULE_LICENSE("Dual BSD/GPL");
+MODULE_ALIAS_RDMA_LINK("swroce");

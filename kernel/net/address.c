@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/hashtable.h>
+#include <linux/igmp.h>
+#include <linux/inetdevice.h>
+#include <net/addrconf.h>
+
+#include "net/address.h"
+#include "net/route.h"
+
+static DEFINE_READ_MOSTLY_HASHTABLE(addresses, 8);
+static DEFINE_MUTEX(addresses_lock);
+
+static u32 hash_of(const struct net *net, const struct in6_addr *gid)
+{
+	return ipv6_addr_hash(gid) ^ hash32_ptr(net);
+}
+
+/* The caller keeps @netdev and @port until a grace period after swr_address_del(). */
+struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
+				    const struct in6_addr *gid)
+{
+	struct swr_address *address = kzalloc(sizeof(*address), GFP_KERNEL_ACCOUNT);
+
+	if (!address)
+		return ERR_PTR(-ENOMEM);
+
+	address->gid = *gid;
+	address->net = dev_net(netdev);
+	address->ifindex = netdev->ifindex;
+	address->netdev = netdev;
+	address->port = port;
+
+	mutex_lock(&addresses_lock);
+	hash_add_rcu(addresses, &address->node, hash_of(address->net, gid));
+	mutex_unlock(&addresses_lock);
+	return address;
+}
+
+void swr_address_del(struct swr_address *address)
+{
+	mutex_lock(&addresses_lock);
+	hash_del_rcu(&address->node);
+	mutex_unlock(&addresses_lock);
+
+	if (!swr_gid_is_multicast(&address->gid))
+		swr_routes_invalidate();
+	kfree_rcu(address, rcu);
+}
+
+/* Under RCU. */
+struct swr_address *swr_address_find(const struct net *net, int ifindex,
+				     const struct in6_addr *gid)
+{
+	struct swr_address *address;
+
+	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
+		if (address->net == net && ipv6_addr_equal(&address->gid, gid) &&
+		    (address->ifindex == ifindex || ifindex == SWR_ANY_IFINDEX))
+			return address;
+	return NULL;
+}
+
+/* Joins the IP group, not just the MAC group: a snooping switch needs the report. */
+static int set_membership(struct swr_port *port, const struct in6_addr *group, bool member)
+{
+	struct in_device *in_dev = __in_dev_get_rtnl(port->netdev);
+
+	if (!port->sockets)
+		return -ENODEV;
+
+	if (!ipv6_addr_v4mapped(group)) {
+		if (!IS_ENABLED(CONFIG_IPV6))
+			return -EAFNOSUPPORT;
+		return member ? ipv6_dev_mc_inc(port->netdev, group) :
+				ipv6_dev_mc_dec(port->netdev, group);
+	}
+
+	if (!in_dev)
+		return -EAFNOSUPPORT;
+	if (member)
+		ip_mc_inc_group(in_dev, group->s6_addr32[3]);
+	else
+		ip_mc_dec_group(in_dev, group->s6_addr32[3]);
+	return 0;
+}
+
+struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group)
+{
+	struct swr_address *address = swr_address_add(port, port->netdev, group);
+	int err;
+
+	if (IS_ERR(address))
+		return address;
+
+	rtnl_lock();
+	err = set_membership(port, group, true);
+	rtnl_unlock();
+	if (!err)
+		return address;
+
+	swr_address_del(address);
+	return ERR_PTR(err);
+}
+
+void swr_address_leave(struct swr_address *address)
+{
+	rtnl_lock();
+	set_membership(address->port, &address->gid, false);
+	rtnl_unlock();
+	swr_address_del(address);
+}

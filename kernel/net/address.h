@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The addresses at which ports receive: their GIDs and the multicast groups
+ * that they have joined. An address belongs to one netdev of one namespace,
+ * which is what keeps apart two devices that use the same one.
+ */
+#ifndef SWR_NET_ADDRESS_H
+#define SWR_NET_ADDRESS_H
+
+#include <net/ipv6.h>
+
+#include "net/port.h"
+
+struct swr_address {
+	struct hlist_node node;
+	struct in6_addr gid;		/* IPv4 in its mapped form */
+	const struct net *net;		/* compared, never followed */
+	int ifindex;
+	struct net_device *netdev;	/* the port's, or one stacked on it */
+	struct swr_port *port;
+	struct rcu_head rcu;
+};
+
+#define SWR_ANY_IFINDEX 0
+
+struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
+				    const struct in6_addr *gid);
+void swr_address_del(struct swr_address *address);
+struct swr_address *swr_address_find(const struct net *net, int ifindex,
+				     const struct in6_addr *gid);
+
+struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group);
+void swr_address_leave(struct swr_address *address);
+
+static inline bool swr_gid_is_multicast(const struct in6_addr *gid)
+{
+	return ipv6_addr_v4mapped(gid) ? ipv4_is_multicast(gid->s6_addr32[3]) :
+					 ipv6_addr_is_multicast(gid);
+}
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <linux/rtnetlink.h>
+#include <rdma/ib_verbs.h>
+
+#include "net/port.h"
+#include "net/socket.h"
+#include "wire/icrc.h"
+
+/* The longest headers before a payload: IPv6, UDP, BTH, RETH and immediate data. */
+#define OVERHEAD	(SWR_IPV6_LEN + SWR_UDP_LEN + SWR_BTH_LEN + 16 + 4 + SWR_ICRC_LEN)
+#define MIN_PATH_MTU	256U
+
+int swr_port_init(struct swr_port *port, struct net_device *netdev)
+{
+	port->counters = alloc_percpu(struct swr_counters);
+	if (!port->counters)
+		return -ENOMEM;
+
+	port->netdev = netdev;
+	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
+	return 0;
+}
+
+void swr_port_destroy(struct swr_port *port)
+{
+	netdev_put(port->netdev, &port->tracker);
+	free_percpu(port->counters);
+}
+
+/* "rdma link add" shows only an errno, so the log says why. */
+static int check_netdev(struct net_device *netdev)
+{
+	if (netdev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+
+	if (is_vlan_dev(netdev))
+		pr_err("%s: is a VLAN; add the link on %s, which then serves its VLANs too\n",
+		       netdev->name, vlan_dev_real_dev(netdev)->name);
+	else if (netdev->type != ARPHRD_ETHER && netdev->type != ARPHRD_LOOPBACK)
+		pr_err("%s: not an Ethernet interface\n", netdev->name);
+	else if (netdev->mtu < MIN_PATH_MTU + OVERHEAD)
+		pr_err("%s: MTU %u is too small; RoCE needs %u\n", netdev->name, netdev->mtu,
+		       MIN_PATH_MTU + OVERHEAD);
+	else
+		return 0;
+	return -EINVAL;
+}
+
+int swr_port_open(struct swr_port *port)
+{
+	struct net_device *netdev = port->netdev;
+	struct swr_sockets *sockets;
+	int err;
+
+	ASSERT_RTNL();
+	err = check_netdev(netdev);
+	if (err)
+		return err;
+
+	sockets = swr_sockets_get(dev_net(netdev));
+	err = PTR_ERR_OR_ZERO(sockets);
+	if (err == -EADDRINUSE)
+		pr_err("%s: UDP port %u is in use in this namespace; is rdma_rxe loaded?\n",
+		       netdev->name, ROCE_V2_UDP_DPORT);
+	else if (err)
+		pr_err("%s: cannot open UDP port %u: %pe\n", netdev->name, ROCE_V2_UDP_DPORT,
+		       sockets);
+	else
+		port->sockets = sockets;
+	return err;
+}
+
+/* Must happen before the netdev has left its namespace, which may then vanish. */
+void swr_port_close(struct swr_port *port)
+{
+	ASSERT_RTNL();
+	if (port->sockets)
+		swr_sockets_put(port->sockets);
+	port->sockets = NULL;
+}
+
+/* The largest path MTU that the link carries, in bytes. */
+u32 swr_port_mtu(const struct swr_port *port)
+{
+	u32 link_mtu = READ_ONCE(port->netdev->mtu), mtu = SWR_MAX_MTU;
+
+	while (mtu > MIN_PATH_MTU && mtu + OVERHEAD > link_mtu)
+		mtu /= 2;
+	return mtu;
+}
+
+u64 swr_port_read_counter(const struct swr_port *port, enum swr_counter counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(port->counters, cpu)->value[counter]);
+	return sum;
+}

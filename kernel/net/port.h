@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A device's attachment to its netdev. */
+#ifndef SWR_NET_PORT_H
+#define SWR_NET_PORT_H
+
+#include <linux/netdevice.h>
+#include <linux/percpu.h>
+
+#include "counters.h"
+
+struct swr_sockets;
+
+struct swr_counters {
+	u64 value[SWR_NR_COUNTERS];
+};
+
+struct swr_port {
+	struct net_device *netdev;	/* held until swr_port_destroy() */
+	netdevice_tracker tracker;
+	struct swr_sockets *sockets;	/* while open; under RTNL */
+	struct swr_counters __percpu *counters;
+};
+
+int swr_port_init(struct swr_port *port, struct net_device *netdev);
+void swr_port_destroy(struct swr_port *port);
+int swr_port_open(struct swr_port *port);
+void swr_port_close(struct swr_port *port);
+u32 swr_port_mtu(const struct swr_port *port);
+u64 swr_port_read_counter(const struct swr_port *port, enum swr_counter counter);
+
+static inline void swr_port_count(struct swr_port *port, enum swr_counter counter, u32 n)
+{
+	this_cpu_add(port->counters->value[counter], n);
+}
+
+#endif

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/moduleparam.h>
+#include <net/inet_ecn.h>
+#include <net/ip6_route.h>
+#include <net/route.h>
+#include <rdma/ib_verbs.h>
+
+#include "net/route.h"
+
+enum gso_mode { GSO_AUTO, GSO_ALWAYS, GSO_NEVER };
+
+static const char *const gso_names[] = { "auto", "always", "never" };
+static enum gso_mode gso_mode;
+
+/* Goes up when something changes that a cached dst knows nothing of. */
+static atomic_t generation __read_mostly;
+
+void swr_routes_invalidate(void)
+{
+	atomic_inc_return(&generation);
+}
+
+static int set_gso(const char *value, const struct kernel_param *param)
+{
+	int mode = sysfs_match_string(gso_names, value);
+
+	if (mode < 0)
+		return mode;
+	WRITE_ONCE(gso_mode, mode);
+	swr_routes_invalidate();
+	return 0;
+}
+
+static int get_gso(char *buffer, const struct kernel_param *param)
+{
+	return sysfs_emit(buffer, "%s\n", gso_names[READ_ONCE(gso_mode)]);
+}
+
+static const struct kernel_param_ops gso_ops = { .set = set_gso, .get = get_gso };
+module_param_cb(gso, &gso_ops, NULL, 0644);
+MODULE_PARM_DESC(gso, "Send packets in UDP GSO batches: auto (default), always or never");
+
+static int segments_in_hardware(struct net_device *netdev, struct netdev_nested_priv *priv)
+{
+	const struct device *parent = netdev->dev.parent;
+
+	return (netdev->features & NETIF_F_GSO_UDP_L4) && parent &&
+	       !(parent->bus && !strcmp(parent->bus->name, "virtio"));
+}
+
+/*
+ * The ICRC covers the IPv4 ID, and we assume that segmentation counts it up.
+ * The kernel's does; some adapters' does not.
+ */
+static bool may_batch(const struct swr_route *route)
+{
+	enum gso_mode mode = READ_ONCE(gso_mode);
+	struct net_device *netdev = route->dst->dev;
+
+	if (mode == GSO_NEVER || dst_xfrm(route->dst))
+		return false;
+	if (mode == GSO_ALWAYS || route->ipv6)
+		return true;
+	return !segments_in_hardware(netdev, NULL) &&
+	       !netdev_walk_all_lower_dev_rcu(netdev, segments_in_hardware, NULL);
+}
+
+void swr_route_release(struct swr_route *route)
+{
+	dst_release(route->dst);
+	route->dst = NULL;
+}
+
+/* We do not slow down for a CNP, so we must not claim to be ECN-capable. */
+static u8 traffic_class(const struct swr_av *av)
+{
+	return av->traffic_class & ~INET_ECN_MASK;
+}
+
+void swr_route_set(struct swr_route *route, const struct swr_av *av)
+{
+	struct udphdr udp = { .source = htons(av->src_port), .dest = htons(ROCE_V2_UDP_DPORT) };
+
+	swr_route_release(route);
+	route->av = *av;
+	route->ipv6 = !ipv6_addr_v4mapped(&av->dst);
+	memset(route->header, 0, sizeof(route->header));
+
+	if (route->ipv6) {
+		ip6_flow_hdr(&route->ip6, traffic_class(av), htonl(av->flow_label));
+		route->ip6.nexthdr = IPPROTO_UDP;
+		route->ip6.saddr = av->src;
+		route->ip6.daddr = av->dst;
+		route->header_len = SWR_IPV6_LEN + SWR_UDP_LEN;
+	} else {
+		route->ip4.version = 4;
+		route->ip4.ihl = SWR_IPV4_LEN / 4;
+		route->ip4.tos = traffic_class(av);
+		route->ip4.frag_off = htons(IP_DF);
+		route->ip4.protocol = IPPROTO_UDP;
+		route->ip4.saddr = av->src.s6_addr32[3];
+		route->ip4.daddr = av->dst.s6_addr32[3];
+		route->header_len = SWR_IPV4_LEN + SWR_UDP_LEN;
+	}
+	memcpy(route->header + route->header_len - SWR_UDP_LEN, &udp, sizeof(udp));
+}
+
+static struct dst_entry *lookup4(struct net *net, const struct swr_av *av, int oif)
+{
+	struct flowi4 flow;
+	struct rtable *rt;
+
+	flowi4_init_output(&flow, oif, 0, traffic_class(av), RT_SCOPE_UNIVERSE, IPPROTO_UDP, 0,
+			   av->dst.s6_addr32[3], av->src.s6_addr32[3], htons(ROCE_V2_UDP_DPORT),
+			   htons(av->src_port), sock_net_uid(net, NULL));
+	rt = ip_route_output_key(net, &flow);
+	return IS_ERR(rt) ? NULL : &rt->dst;
+}
+
+static struct dst_entry *lookup6(struct net *net, const struct swr_av *av, int oif)
+{
+	struct flowi6 flow = {
+		.flowi6_oif = oif,
+		.flowi6_proto = IPPROTO_UDP,
+		.flowi6_uid = sock_net_uid(net, NULL),
+		.saddr = av->src,
+		.daddr = av->dst,
+		.flowlabel = ip6_make_flowinfo(traffic_class(av), htonl(av->flow_label)),
+		.fl6_sport = htons(av->src_port),
+		.fl6_dport = htons(ROCE_V2_UDP_DPORT),
+	};
+	struct dst_entry *dst;
+
+	if (!IS_ENABLED(CONFIG_IPV6) || !ipv6_mod_enabled())
+		return NULL;
+
+	dst = ip6_route_output_flags(net, NULL, &flow, oif ? RT6_LOOKUP_F_IFACE : 0);
+	if (dst->error) {
+		dst_release(dst);
+		return NULL;
+	}
+	dst = xfrm_lookup_route(net, dst, flowi6_to_flowi(&flow), NULL, 0);
+	return IS_ERR(dst) ? NULL : dst;
+}
+
+static struct dst_entry *lookup(struct net *net, const struct swr_route *route, int oif)
+{
+	return route->ipv6 ? lookup6(net, &route->av, oif) : lookup4(net, &route->av, oif);
+}
+
+/*
+ * Packets leave by the netdev of their source address, unless they are for
+ * this namespace itself, which a lookup bound to that netdev would not see.
+ */
+static struct dst_entry *find_dst(struct net *net, const struct swr_route *route)
+{
+	const struct swr_av *av = &route->av;
+	struct dst_entry *dst;
+
+	if (!swr_gid_is_multicast(&av->dst) && swr_address_find(net, SWR_ANY_IFINDEX, &av->dst) &&
+	    !(route->ipv6 && (__ipv6_addr_type(&av->dst) & IPV6_ADDR_LINKLOCAL))) {
+		dst = lookup(net, route, 0);
+		if (dst && (dst->dev->flags & IFF_LOOPBACK))
+			return dst;
+		dst_release(dst);
+	}
+	return lookup(net, route, av->ifindex);
+}
+
+static bool resolve(struct swr_route *route)
+{
+	const struct swr_av *av = &route->av;
+	const struct swr_address *source;
+
+	swr_route_release(route);
+	route->generation = atomic_read_acquire(&generation);
+
+	source = swr_address_find(av->net, av->ifindex, &av->src);
+	if (!source || dev_net(source->netdev) != av->net)
+		return false;
+	route->dst = find_dst(dev_net(source->netdev), route);
+	if (!route->dst)
+		return false;
+
+	route->may_batch = may_batch(route);
+	if (!route->ipv6) {
+		route->ip4.ttl = av->hop_limit ?: ip4_dst_hoplimit(route->dst);
+	} else if (IS_ENABLED(CONFIG_IPV6)) {
+		route->ip6.hop_limit = av->hop_limit ?: ip6_dst_hoplimit(route->dst);
+		route->cookie = rt6_get_cookie((struct rt6_info *)route->dst);
+	}
+	return true;
+}
+
+/* Under RCU. Returns whether there is a route, which is then in route->dst. */
+bool swr_route_refresh(struct swr_route *route)
+{
+	if (likely(route->dst && route->generation == atomic_read(&generation) &&
+		   dst_check(route->dst, route->cookie)))
+		return true;
+	return resolve(route);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The way to one peer: a route and a template of the IP and UDP headers. */
+#ifndef SWR_NET_ROUTE_H
+#define SWR_NET_ROUTE_H
+
+#include <net/dst.h>
+
+#include "net/address.h"
+#include "wire/icrc.h"
+
+/* An address vector. It has no padding, so two compare with memcmp(). */
+struct swr_av {
+	struct in6_addr src;
+	struct in6_addr dst;
+	const struct net *net;	/* with @ifindex and @src, names a struct swr_address */
+	int ifindex;
+	u32 flow_label;
+	u16 src_port;
+	u8 traffic_class;
+	u8 hop_limit;
+	u32 zero;
+};
+
+struct swr_route {
+	struct swr_av av;
+	struct dst_entry *dst;
+	u32 cookie;
+	u32 generation;
+	bool ipv6;
+	bool may_batch;
+	u8 header_len;
+	union {
+		u8 header[SWR_IPV6_LEN + SWR_UDP_LEN];
+		struct iphdr ip4;
+		struct ipv6hdr ip6;
+	};
+};
+
+void swr_route_set(struct swr_route *route, const struct swr_av *av);
+void swr_route_release(struct swr_route *route);
+bool swr_route_refresh(struct swr_route *route);
+void swr_routes_invalidate(void);
+
+#endif

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A received skb, seen as the one or more RoCE packets in it. */
+#ifndef SWR_NET_RX_H
+#define SWR_NET_RX_H
+
+#include <linux/skbuff.h>
+#include <linux/uio.h>
+
+#include "net/address.h"
+#include "wire/icrc.h"
+
+/* A place in the bytes after the UDP header. Its users stay within them. */
+struct swr_reader {
+	const struct kvec *piece;
+	u32 offset;
+};
+
+struct swr_rx {
+	const struct swr_address *to;
+	struct in6_addr from;
+	const u8 *ip;		/* the IP header, and the UDP header after it */
+	bool ipv6;
+	bool looped;		/* never left this namespace */
+
+	/* The current packet. */
+	struct swr_reader at;
+	u32 size;		/* from the BTH to the ICRC */
+	u16 ip_id;
+
+	u32 left;		/* bytes after it */
+	u32 segment;
+	struct swr_icrc_prefix prefix;
+	struct kvec pieces[MAX_SKB_FRAGS + 1];
+};
+
+bool swr_rx_skb(struct net *net, struct sk_buff *skb);
+void swr_rx_grh(const struct swr_rx *rx, u8 *grh);
+u16 swr_rx_vlan(const struct swr_rx *rx);
+void swr_reader_copy(struct swr_reader reader, void *to, u32 length);
+
+/*
+ * The layer above defines these. swr_rx_deliver() gets the first packet and
+ * steps through the rest. swr_rx_would_recurse() tells whether this CPU is
+ * inside one of our own transmissions.
+ */
+void swr_rx_deliver(struct swr_rx *rx);
+bool swr_rx_would_recurse(void);
+
+/* Returns the next bytes, and cuts *@length down to how many are contiguous. */
+static inline const u8 *swr_reader_next(struct swr_reader *reader, u32 *length)
+{
+	const u8 *run;
+
+	while (reader->offset >= reader->piece->iov_len) {
+		reader->offset -= reader->piece->iov_len;
+		reader->piece++;
+	}
+	run = reader->piece->iov_base + reader->offset;
+	*length = min_t(size_t, *length, reader->piece->iov_len - reader->offset);
+	reader->offset += *length;
+	return run;
+}
+
+/* Returns @length bytes, not 0, in one piece: in place if possible, else in @spare. */
+static inline const u8 *swr_reader_peek(struct swr_reader *reader, u32 length, u8 *spare)
+{
+	u32 contiguous = length;
+	const u8 *run = swr_reader_next(reader, &contiguous);
+
+	reader->offset -= contiguous;
+	if (likely(contiguous == length))
+		return run;
+	swr_reader_copy(*reader, spare, length);
+	return spare;
+}
+
+/* GSO gives each packet of a batch the next IP ID. */
+static inline bool swr_rx_next(struct swr_rx *rx)
+{
+	if (!rx->left)
+		return false;
+
+	rx->at.offset += rx->size;
+	rx->size = min(rx->segment, rx->left);
+	rx->left -= rx->size;
+	rx->ip_id++;
+	return true;
+}
+
+#endif

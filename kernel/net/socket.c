@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * How packets reach us.
+ *
+ * The tunnel sockets own the port and can take any packet, but the stack cuts
+ * a GSO batch into single packets before it shows it to one. So the very last
+ * LOCAL_IN hook, after the firewall, takes batches whole. It takes only what
+ * it can vouch for, and leaves every doubtful packet to the stack.
+ */
+#include <linux/netfilter.h>
+#include <linux/netfilter_ipv4.h>
+#include <linux/netfilter_ipv6.h>
+#include <net/netfilter/nf_conntrack.h>
+#include <net/udp_tunnel.h>
+#include <net/xfrm.h>
+#include <rdma/ib_verbs.h>
+
+#include "net/rx.h"
+#include "net/socket.h"
+
+struct swr_sockets {
+	struct list_head node;
+	struct net *net;	/* alive as long as a netdev is in it */
+	unsigned int users;
+	struct socket *v4;
+	struct socket *v6;	/* NULL on a host without IPv6 */
+};
+
+static LIST_HEAD(all_sockets);
+
+static int tunnel_receive(struct sock *sk, struct sk_buff *skb)
+{
+	if (!swr_rx_skb(sock_net(sk), skb))
+		kfree_skb(skb);
+	return 0;
+}
+
+/* Claims ICMP errors about our packets, so that the stack learns the path MTU. */
+static int tunnel_owns_error(struct sock *sk, struct sk_buff *skb)
+{
+	return 0;
+}
+
+#ifdef CONFIG_NETFILTER
+/* Conntrack confirms a new flow at our own priority, so it may not have run yet. */
+static bool conntrack_is_done(const struct sk_buff *skb)
+{
+#if IS_ENABLED(CONFIG_NF_CONNTRACK)
+	enum ip_conntrack_info info;
+	const struct nf_conn *ct = nf_ct_get(skb, &info);
+
+	return !ct || nf_ct_is_confirmed(ct);
+#else
+	return true;
+#endif
+}
+
+/* Makes the checks that UDP would. */
+static unsigned int take_udp(struct net *net, struct sk_buff *skb, u32 ip_len, int family)
+{
+	const struct udphdr *udp;
+
+	if (skb_network_header_len(skb) != ip_len || !pskb_may_pull(skb, ip_len + sizeof(*udp)))
+		return NF_ACCEPT;
+
+	udp = udp_hdr(skb);
+	if (udp->dest != htons(ROCE_V2_UDP_DPORT) || ntohs(udp->len) != skb->len - ip_len)
+		return NF_ACCEPT;
+	if (udp->check && !skb_csum_unnecessary(skb))
+		return NF_ACCEPT;
+	if (skb_is_gso(skb) && (skb_shinfo(skb)->gso_type & ~SKB_GSO_DODGY) != SKB_GSO_UDP_L4)
+		return NF_ACCEPT;
+	if (!conntrack_is_done(skb) || !xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
+		return NF_ACCEPT;
+
+	return swr_rx_skb(net, skb) ? NF_STOLEN : NF_ACCEPT;
+}
+
+static unsigned int hook_ipv4(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	if (ip_hdr(skb)->protocol != IPPROTO_UDP)
+		return NF_ACCEPT;
+	return take_udp(state->net, skb, sizeof(struct iphdr), AF_INET);
+}
+
+static unsigned int __maybe_unused hook_ipv6(void *priv, struct sk_buff *skb,
+					     const struct nf_hook_state *state)
+{
+	/* A group's packets are not ours alone, and IPv6 filters them by source later. */
+	if (ipv6_hdr(skb)->nexthdr != IPPROTO_UDP || ipv6_addr_is_multicast(&ipv6_hdr(skb)->daddr))
+		return NF_ACCEPT;
+	return take_udp(state->net, skb, sizeof(struct ipv6hdr), AF_INET6);
+}
+
+static const struct nf_hook_ops hooks[] = {
+	{
+		.hook = hook_ipv4,
+		.pf = NFPROTO_IPV4,
+		.hooknum = NF_INET_LOCAL_IN,
+		.priority = NF_IP_PRI_LAST,
+	},
+#if IS_ENABLED(CONFIG_IPV6)
+	{
+		.hook = hook_ipv6,
+		.pf = NFPROTO_IPV6,
+		.hooknum = NF_INET_LOCAL_IN,
+		.priority = NF_IP6_PRI_LAST,
+	},
+#endif
+};
+
+static int add_hooks(struct net *net)
+{
+	return nf_register_net_hooks(net, hooks, ARRAY_SIZE(hooks));
+}
+
+static void remove_hooks(struct net *net)
+{
+	nf_unregister_net_hooks(net, hooks, ARRAY_SIZE(hooks));
+}
+#else
+static int add_hooks(struct net *net)
+{
+	return 0;
+}
+
+static void remove_hooks(struct net *net)
+{
+}
+#endif
+
+static int open_tunnel(struct net *net, int family, struct socket **result)
+{
+	struct udp_port_cfg port = {
+		.family = family,
+		.local_udp_port = htons(ROCE_V2_UDP_DPORT),
+		.ipv6_v6only = true,
+	};
+	struct udp_tunnel_sock_cfg tunnel = {
+		.encap_type = 1,
+		.encap_rcv = tunnel_receive,
+		.encap_err_lookup = tunnel_owns_error,
+	};
+	struct socket *sock;
+	int err;
+
+	if (family == AF_INET6 && !ipv6_mod_enabled())
+		return 0;
+
+	err = udp_sock_create(net, &port, &sock);
+	if (err)
+		return err;
+	setup_udp_tunnel_sock(net, sock, &tunnel);
+	*result = sock;
+	return 0;
+}
+
+static void free_sockets(struct swr_sockets *sockets)
+{
+	if (sockets->v4)
+		udp_tunnel_sock_release(sockets->v4);
+	if (sockets->v6)
+		udp_tunnel_sock_release(sockets->v6);
+	kfree(sockets);
+}
+
+struct swr_sockets *swr_sockets_get(struct net *net)
+{
+	struct swr_sockets *sockets;
+	int err;
+
+	ASSERT_RTNL();
+	list_for_each_entry(sockets, &all_sockets, node) {
+		if (net_eq(sockets->net, net)) {
+			sockets->users++;
+			return sockets;
+		}
+	}
+
+	sockets = kzalloc(sizeof(*sockets), GFP_KERNEL);
+	if (!sockets)
+		return ERR_PTR(-ENOMEM);
+
+	err = open_tunnel(net, AF_INET, &sockets->v4);
+	if (!err)
+		err = open_tunnel(net, AF_INET6, &sockets->v6);
+	if (!err)
+		err = add_hooks(net);
+	if (err) {
+		free_sockets(sockets);
+		return ERR_PTR(err);
+	}
+
+	sockets->net = net;
+	sockets->users = 1;
+	list_add(&sockets->node, &all_sockets);
+	return sockets;
+}
+
+void swr_sockets_put(struct swr_sockets *sockets)
+{
+	ASSERT_RTNL();
+	if (--sockets->users)
+		return;
+
+	list_del(&sockets->node);
+	remove_hooks(sockets->net);
+	free_sockets(sockets);
+}

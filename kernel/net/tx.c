@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <net/ip.h>
+#include <net/ip6_checksum.h>
+#include <net/udp.h>
+
+#include "net/tx.h"
+
+/* With all headers a batch stays below 64 KiB, the usual gso_max_size. */
+#define MAX_BATCH_BYTES		65400U
+#define MAX_BATCH_PACKETS	64U
+
+/* Up to here, a copy into the skb's head is cheaper than a page reference. */
+#define COPY_BREAK		256
+
+/* The waits double from 16 us to 1 ms. After about 60 ms in all, a batch counts as lost. */
+#define FIRST_WAIT_NS		16000ULL
+#define MAX_WAIT_SHIFT		6
+#define MAX_REFUSALS		64
+
+void swr_flow_init(struct swr_flow *flow, struct swr_port *port)
+{
+	*flow = (struct swr_flow){ .port = port, .ip_id = get_random_u32() };
+}
+
+static void drop_held(struct swr_flow *flow)
+{
+	if (flow->held.page)
+		put_page(flow->held.page);
+	flow->held.page = NULL;
+	flow->retry_at = 0;
+	flow->refusals = 0;
+}
+
+void swr_flow_release(struct swr_flow *flow)
+{
+	drop_held(flow);
+	swr_route_release(&flow->route);
+}
+
+static void stall(struct swr_flow *flow, u64 now)
+{
+	swr_port_count(flow->port, SWR_CNT_TX_BACKPRESSURE, 1);
+	flow->retry_at = now + (FIRST_WAIT_NS << min_t(u32, flow->refusals, MAX_WAIT_SHIFT));
+	flow->refusals++;
+}
+
+static struct sk_buff *wrap(const struct swr_route *route, const struct swr_batch *batch)
+{
+	u32 linear = batch->length <= COPY_BREAK ? batch->length : 0;
+	u32 headroom = LL_RESERVED_SPACE(route->dst->dev) + route->dst->header_len;
+	u32 size = SKB_DATA_ALIGN(headroom + sizeof(route->header) + linear) +
+		   SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
+	void *head = napi_alloc_frag(size);
+	struct sk_buff *skb;
+
+	if (!head)
+		return NULL;
+	skb = napi_build_skb(head, size);
+	if (!skb) {
+		skb_free_frag(head);
+		return NULL;
+	}
+
+	skb_reserve(skb, headroom);
+	skb_reset_network_header(skb);
+	skb_set_transport_header(skb, route->header_len - SWR_UDP_LEN);
+	/* All of the template, because a fixed size copies fastest. */
+	memcpy(__skb_put(skb, route->header_len), route->header, sizeof(route->header));
+
+	if (linear) {
+		__skb_put_data(skb, page_address(batch->page) + batch->offset, linear);
+	} else {
+		get_page(batch->page);
+		skb_add_rx_frag(skb, 0, batch->page, batch->offset, batch->length, batch->length);
+	}
+	return skb;
+}
+
+/* A lone packet has no UDP checksum, as from hardware. GSO cannot do without one. */
+static void describe_segments(struct sk_buff *skb, const struct swr_route *route,
+			      const struct swr_batch *batch)
+{
+	struct udphdr *udp = udp_hdr(skb);
+	u32 len = ntohs(udp->len);
+
+	skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+	skb_shinfo(skb)->gso_size = batch->segment;
+	skb_shinfo(skb)->gso_segs = batch->count;
+	skb->ip_summed = CHECKSUM_PARTIAL;
+	skb->csum_start = skb_transport_header(skb) - skb->head;
+	skb->csum_offset = offsetof(struct udphdr, check);
+	udp->check = route->ipv6 ? ~udp_v6_check(len, &route->ip6.saddr, &route->ip6.daddr, 0) :
+				   ~udp_v4_check(len, route->ip4.saddr, route->ip4.daddr, 0);
+}
+
+/* We write the IP header ourselves, because the ICRC has fixed the ID. */
+static int output(const struct swr_route *route, const struct swr_batch *batch)
+{
+	struct net *net = dev_net(route->dst->dev);
+	struct sk_buff *skb = wrap(route, batch);
+
+	if (!skb)
+		return -ENOMEM;
+
+	udp_hdr(skb)->len = htons(SWR_UDP_LEN + batch->length);
+	if (batch->count > 1)
+		describe_segments(skb, route, batch);
+	skb_dst_set_noref(skb, route->dst);
+
+	if (route->ipv6)
+		return ip6_local_out(net, NULL, skb);
+	ip_hdr(skb)->id = htons(batch->ip_id);
+	return ip_local_out(net, NULL, skb);
+}
+
+/* Returns false if there is no room for the batch now. */
+static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
+{
+	const struct swr_route *route = &flow->route;
+	enum swr_counter outcome;
+	int err;
+
+	if (unlikely(!route->dst)) {
+		outcome = SWR_CNT_TX_NO_ROUTE;
+	} else if (unlikely(route->header_len + batch->segment > dst_mtu(route->dst))) {
+		outcome = SWR_CNT_TX_MTU_EXCEEDED;
+	} else {
+		err = output(route, batch);
+		if (err == NET_XMIT_DROP || err == -ENOMEM || err == -ENOBUFS)
+			return false;
+		outcome = err < 0 ? SWR_CNT_TX_DROPPED : SWR_CNT_TX_PACKETS;
+		swr_port_count(flow->port, SWR_CNT_TX_BATCHES, err >= 0);
+	}
+	swr_port_count(flow->port, outcome, batch->count);
+	return true;
+}
+
+/* Ends a stall, or prolongs it, once flow->retry_at has passed. */
+void swr_flow_resume(struct swr_flow *flow, u64 now)
+{
+	if (flow->held.page) {
+		swr_route_refresh(&flow->route);
+		if (!transmit(flow, &flow->held)) {
+			if (flow->refusals < MAX_REFUSALS) {
+				stall(flow, now);
+				return;
+			}
+			swr_port_count(flow->port, SWR_CNT_TX_DROPPED, flow->held.count);
+		}
+	}
+	drop_held(flow);
+}
+
+/*
+ * Starts a batch for a packet of @size, the first of about @expected bytes.
+ * Returns false if the flow is stalled.
+ */
+bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected)
+{
+	struct swr_pool *pool = &tx->pool;
+	u32 limit = size;
+
+	if (unlikely(flow->retry_at))
+		return false;
+
+	if (swr_route_refresh(&flow->route) && flow->route.may_batch)
+		limit = min(MAX_BATCH_BYTES, size * MAX_BATCH_PACKETS);
+	if (unlikely(!swr_pool_prepare(pool, clamp(expected, size, limit)))) {
+		stall(flow, now);
+		return false;
+	}
+
+	tx->batch = (struct swr_batch){
+		.page = pool->page,
+		.offset = pool->used,
+		.segment = size,
+		.ip_id = flow->ip_id,
+	};
+	tx->data = page_address(pool->page) + pool->used;
+	tx->limit = min(limit, pool->size - pool->used);
+	swr_icrc_prefix_init(&tx->prefix, flow->route.header, flow->route.ipv6);
+	return true;
+}
+
+void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now)
+{
+	struct swr_batch *batch = &tx->batch;
+	bool in_use = batch->length > COPY_BREAK;
+
+	if (batch->count) {
+		flow->ip_id += batch->count;
+		if (unlikely(!transmit(flow, batch))) {
+			get_page(batch->page);
+			flow->held = *batch;
+			in_use = true;
+			stall(flow, now);
+		}
+		if (in_use)
+			tx->pool.used = ALIGN(batch->offset + batch->length, SMP_CACHE_BYTES);
+	}
+	*batch = (struct swr_batch){};
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What a device says that it is and can do. */
+#include <net/addrconf.h>
+
+#include "compat/compat.h"
+#include "engine/group.h"
+#include "verbs/device.h"
+
+#define VENDOR_NONE 0xffffff	/* we have no IEEE OUI */
+
+/* 4.096 us << 15, or 134 ms: the ACK comes from a CPU that may be busy. */
+#define ACK_DELAY 15
+
+static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			struct ib_udata *udata)
+{
+	if (!swr_udata_fits(udata, 0, 0))
+		return -EINVAL;
+
+	*attr = (struct ib_device_attr){
+		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = VENDOR_NONE,
+		.vendor_part_id = SWROCE_DRIVER_ID,
+		.device_cap_flags = IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
+				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
+				    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE |
+				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
+				    IB_DEVICE_MEM_WINDOW_TYPE_2B | SWR_DEVICE_FLUSH_CAPS,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.atomic_cap = IB_ATOMIC_GLOB,
+		.local_ca_ack_delay = ACK_DELAY,
+		.max_pkeys = 1,
+
+		.max_pd = SWR_MAX_PD,
+		.max_ah = SWR_MAX_AH,
+		.max_mr = SWR_MAX_KEYS,
+		.max_mw = SWR_MAX_KEYS,
+		.max_mr_size = (u64)(INT_MAX / sizeof(void *) - 1) << PAGE_SHIFT,
+		.page_size_cap = GENMASK_ULL(31, 12),
+		.max_fast_reg_page_list_len = SWR_MAX_FAST_PAGES,
+
+		.max_qp = SWR_MAX_QP,
+		.max_qp_wr = SWR_MAX_WR,
+		.max_send_sge = SWROCE_MAX_SGE,
+		.max_recv_sge = SWROCE_MAX_SGE,
+		.max_sge_rd = SWROCE_MAX_SGE,
+		.max_qp_rd_atom = SWR_MAX_RD_ATOMIC,
+		.max_qp_init_rd_atom = SWR_MAX_RD_ATOMIC,
+		.max_res_rd_atom = SWR_MAX_RD_ATOMIC * SWR_MAX_QP,
+
+		.max_cq = SWR_MAX_CQ,
+		.max_cqe = SWR_MAX_CQE,
+		.max_srq = SWR_MAX_SRQ,
+		.max_srq_wr = SWR_MAX_WR,
+		.max_srq_sge = SWROCE_MAX_SGE,
+
+		.max_mcast_grp = SWR_MAX_GROUPS,
+		.max_mcast_qp_attach = SWR_MAX_MEMBERS,
+		.max_total_mcast_qp_attach = SWR_MAX_GROUPS * SWR_MAX_MEMBERS,
+	};
+	return 0;
+}
+
+static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
+{
+	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+	memcpy(ibdev->node_desc, modify->node_desc, sizeof(ibdev->node_desc));
+	return 0;
+}
+
+static const struct ib_device_ops device_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = (enum rdma_driver_id)SWROCE_DRIVER_ID,
+	.uverbs_abi_ver = SWROCE_ABI_VERSION,
+
+	.modify_device = modify_device,
+	.query_device = query_device,
+};
+
+static const struct ib_device_ops *const all_ops[] = {
+	&device_ops, &swr_ah_ops, &swr_context_ops, &swr_cq_ops, &swr_mcast_ops, &swr_mr_ops,
+	&swr_mw_ops, &swr_port_ops, &swr_post_ops, &swr_qp_attr_ops, &swr_qp_ops, &swr_srq_ops,
+};
+
+void swr_device_describe(struct swr_device *dev)
+{
+	struct ib_device *ibdev = &dev->ibdev;
+	size_t i;
+
+	atomic_set(&dev->pd_room, SWR_MAX_PD);
+	atomic_set(&dev->cq_room, SWR_MAX_CQ);
+	atomic_set(&dev->srq_room, SWR_MAX_SRQ);
+
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->phys_port_cnt = 1;
+	ibdev->num_comp_vectors = num_possible_cpus();
+	ibdev->driver_def = swr_doorbell_defs;
+	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
+	addrconf_addr_eui48((u8 *)&ibdev->node_guid, dev->engine.port.netdev->dev_addr);
+	ib_mark_name_assigned_by_user(ibdev);
+
+	for (i = 0; i < ARRAY_SIZE(all_ops); i++)
+		ib_set_device_ops(ibdev, all_ops[i]);
+}

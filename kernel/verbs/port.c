@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The device's one port: its state, GIDs and counters. */
+#include <linux/ethtool.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_mad.h>
+
+#include "verbs/device.h"
+#include "wire/packet.h"
+
+#define GID_TABLE_LEN 256	/* an address vector has one byte for the index */
+
+#define COUNTER_NAME(id, text) [SWR_CNT_##id] = { .name = text },
+
+static const struct rdma_stat_desc counter_names[] = { SWR_COUNTER_LIST(COUNTER_NAME) };
+
+/* ib_get_eth_speed() would log a line at each query of a netdev that has no speed. */
+static const struct {
+	u32 mbps;
+	u8 width;
+	u16 speed;
+} rates[] = {
+	{ 400000, IB_WIDTH_4X, IB_SPEED_NDR },
+	{ 200000, IB_WIDTH_4X, IB_SPEED_HDR },
+	{ 100000, IB_WIDTH_4X, IB_SPEED_EDR },
+	{ 50000, IB_WIDTH_1X, IB_SPEED_HDR },
+	{ 40000, IB_WIDTH_4X, IB_SPEED_QDR },
+	{ 25000, IB_WIDTH_1X, IB_SPEED_EDR },
+	{ 10000, IB_WIDTH_1X, IB_SPEED_QDR },
+	{ 0, IB_WIDTH_1X, IB_SPEED_SDR },
+};
+
+/* Follows the netdev, and tells the device's users if the port went up or down. */
+void swr_port_update(struct swr_device *dev)
+{
+	struct net_device *netdev = dev->engine.port.netdev;
+	bool active = netif_running(netdev) && netif_carrier_ok(netdev);
+	struct ib_event event = {
+		.device = &dev->ibdev,
+		.element.port_num = SWR_PORT,
+		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+	};
+	struct ethtool_link_ksettings link;
+
+	ASSERT_RTNL();
+	if (__ethtool_get_link_ksettings(netdev, &link) || link.base.speed == (u32)SPEED_UNKNOWN)
+		link.base.speed = 0;
+	WRITE_ONCE(dev->speed, link.base.speed);
+
+	if (active == dev->active)
+		return;
+	WRITE_ONCE(dev->active, active);
+	if (ib_device_try_get(&dev->ibdev)) {
+		ib_dispatch_event(&event);
+		ib_device_put(&dev->ibdev);
+	}
+}
+
+static int query_port(struct ib_device *ibdev, u32 port_num, struct ib_port_attr *attr)
+{
+	struct swr_device *dev = swr_device(ibdev);
+	const struct swr_port *port = &dev->engine.port;
+	u32 mbps = READ_ONCE(dev->speed), i = 0;
+
+	if (READ_ONCE(dev->active)) {
+		attr->state = IB_PORT_ACTIVE;
+		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
+	} else {
+		attr->state = IB_PORT_DOWN;
+		attr->phys_state = netif_running(port->netdev) ? IB_PORT_PHYS_STATE_POLLING :
+								 IB_PORT_PHYS_STATE_DISABLED;
+	}
+
+	while (rates[i].mbps > mbps)
+		i++;
+	attr->active_width = rates[i].width;
+	attr->active_speed = rates[i].speed;
+	attr->max_mtu = IB_MTU_4096;
+	attr->active_mtu = ib_mtu_int_to_enum(swr_port_mtu(port));
+	attr->phys_mtu = READ_ONCE(port->netdev->mtu);
+	attr->max_msg_sz = SWROCE_MAX_MSG_SIZE;
+	attr->port_cap_flags = IB_PORT_CM_SUP;
+	attr->ip_gids = true;
+	attr->gid_tbl_len = GID_TABLE_LEN;
+	attr->pkey_tbl_len = 1;
+	attr->max_vl_num = 1;
+	attr->bad_pkey_cntr = swr_port_read_counter(port, SWR_CNT_RX_BAD_PKEY);
+	attr->qkey_viol_cntr = swr_port_read_counter(port, SWR_CNT_RX_BAD_QKEY);
+	return 0;
+}
+
+static int get_port_immutable(struct ib_device *ibdev, u32 port_num,
+			      struct ib_port_immutable *immutable)
+{
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	immutable->gid_tbl_len = GID_TABLE_LEN;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 port_num)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+static int query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+	*pkey = SWR_DEFAULT_PKEY;
+	return 0;
+}
+
+/* The core holds the GID's netdev until a grace period after del_gid(). */
+static int add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct swr_address *address;
+
+	address = swr_address_add(&swr_engine(attr->device)->port,
+				  rcu_dereference_protected(attr->ndev, true),
+				  (const struct in6_addr *)&attr->gid);
+	if (IS_ERR(address))
+		return PTR_ERR(address);
+	*context = address;
+	return 0;
+}
+
+static int del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	swr_address_del(*context);
+	return 0;
+}
+
+static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)
+{
+	/* Summing is cheap, so the core need not cache it. */
+	return rdma_alloc_hw_stats_struct(counter_names, SWR_NR_COUNTERS, 0);
+}
+
+static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port_num,
+			int index)
+{
+	int i;
+
+	for (i = 0; i < SWR_NR_COUNTERS; i++)
+		stats->value[i] = swr_port_read_counter(&swr_engine(ibdev)->port, i);
+	return SWR_NR_COUNTERS;
+}
+
+const struct ib_device_ops swr_port_ops = {
+	.add_gid = add_gid,
+	.alloc_hw_port_stats = alloc_hw_port_stats,
+	.del_gid = del_gid,
+	.get_hw_stats = get_hw_stats,
+	.get_link_layer = get_link_layer,
+	.get_port_immutable = get_port_immutable,
+	.query_pkey = query_pkey,
+	.query_port = query_port,
+};

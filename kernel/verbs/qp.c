@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creating and destroying QPs. */
+#include "engine/group.h"
+#include "verbs/objects.h"
+
+static int check_request(const struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	const struct ib_qp_cap *cap = &init->cap;
+
+	if (init->create_flags || init->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_qp_resp)) ||
+	    !init->send_cq || !init->recv_cq)
+		return -EINVAL;
+	if (cap->max_send_wr > SWR_MAX_WR || cap->max_send_sge > SWROCE_MAX_SGE ||
+	    cap->max_inline_data > SWROCE_MAX_INLINE)
+		return -EINVAL;
+	if (!init->srq && (cap->max_recv_wr > SWR_MAX_WR || cap->max_recv_sge > SWROCE_MAX_SGE))
+		return -EINVAL;
+	return 0;
+}
+
+static int transport_of(enum ib_qp_type type)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return SWR_QP_RC;
+	case IB_QPT_UC:
+		return SWR_QP_UC;
+	case IB_QPT_UD:
+	case IB_QPT_GSI:
+		return SWR_QP_UD;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+/* Fills in qp->cap and the rest of @config. The caller frees the rings in any case. */
+static int alloc_rings(struct swr_ib_qp *qp, const struct ib_qp_init_attr *init,
+		       struct swr_qp_config *config, struct ib_udata *udata)
+{
+	struct swr_send_limits *limits = &config->limits;
+	int err;
+
+	limits->max_sge = max(init->cap.max_send_sge, 1U);
+	limits->max_inline = init->cap.max_inline_data;
+	/* Inline bytes may use all the room that the scatter list has. */
+	limits->max_inline = swr_send_tail_size(limits);
+	err = swr_ring_alloc(&qp->sq_memory, udata, init->cap.max_send_wr,
+			     sizeof(struct swroce_send_wqe) + limits->max_inline);
+	if (err)
+		return err;
+
+	config->sq = qp->sq_memory.ring;
+	swr_producer_init(&qp->sq, &config->sq, limits->max_sge);
+	qp->cap.max_send_wr = config->sq.entries;
+	qp->cap.max_send_sge = limits->max_sge;
+	qp->cap.max_inline_data = limits->max_inline;
+	qp->cap.max_rdma_ctxs = init->cap.max_rdma_ctxs;
+	if (init->srq) {
+		config->srq = &swr_ib_srq(init->srq)->rq;
+		return 0;
+	}
+
+	config->max_recv_sge = max(init->cap.max_recv_sge, 1U);
+	err = swr_ring_alloc(&qp->rq_memory, udata, init->cap.max_recv_wr,
+			     swr_recv_stride(config->max_recv_sge));
+	config->rq = qp->rq_memory.ring;
+	swr_producer_init(&qp->rq, &config->rq, config->max_recv_sge);
+	qp->cap.max_recv_wr = config->rq.entries;
+	qp->cap.max_recv_sge = config->max_recv_sge;
+	return err;
+}
+
+static int report_rings(const struct swr_ib_qp *qp, struct ib_udata *udata)
+{
+	struct swroce_create_qp_resp resp = {
+		.sq = swr_ring_describe(&qp->sq_memory),
+		.rq = swr_ring_describe(&qp->rq_memory),
+	};
+
+	return udata ? ib_copy_to_udata(udata, &resp, sizeof(resp)) : 0;
+}
+
+static void free_rings(struct swr_ib_qp *qp)
+{
+	swr_ring_free(&qp->sq_memory);
+	swr_ring_free(&qp->rq_memory);
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	int type = transport_of(init->qp_type), err;
+	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
+	struct swr_qp_config config;
+
+	err = type < 0 ? type : check_request(init, udata);
+	if (err)
+		return err;
+
+	config = (struct swr_qp_config){
+		.ibqp = ibqp,
+		.pd = ibqp->pd,
+		.limits.type = type,
+		.limits.kernel = !udata,
+		.limits.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR,
+		.send_cq = &swr_ib_cq(init->send_cq)->cq,
+		.recv_cq = &swr_ib_cq(init->recv_cq)->cq,
+		.gsi = init->qp_type == IB_QPT_GSI,
+	};
+	err = alloc_rings(qp, init, &config, udata);
+	if (!err)
+		err = report_rings(qp, udata);
+	if (!err) {
+		qp->qp = swr_qp_create(swr_engine(ibqp->device), &config);
+		err = PTR_ERR_OR_ZERO(qp->qp);
+	}
+	if (err) {
+		free_rings(qp);
+		return err;
+	}
+
+	ibqp->qp_num = qp->qp->entry.id;
+	init->cap = qp->cap;
+	return 0;
+}
+
+static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
+
+	/* What was posted gets its chance, even if the worker has not had it yet. */
+	swr_qp_catch_up(qp->qp);
+	if (ibqp->qp_type == IB_QPT_UD)
+		swr_group_detach_all(qp->qp);
+	swr_qp_destroy(qp->qp);
+
+	swr_cq_forget_qp(swr_ib_cq(ibqp->send_cq), ibqp);
+	swr_cq_forget_qp(swr_ib_cq(ibqp->recv_cq), ibqp);
+	free_rings(qp);
+	return 0;
+}
+
+const struct ib_device_ops swr_qp_ops = {
+	.create_qp = create_qp,
+	.destroy_qp = destroy_qp,
+
+	INIT_RDMA_OBJ_SIZE(ib_qp, swr_ib_qp, ibqp),
+};

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The state machine and the attributes of a QP. */
+#include <rdma/ib_mad.h>
+
+#include "verbs/objects.h"
+#include "wire/psn.h"
+
+#define UNSUPPORTED (~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
+
+/* IB_MTU_256 is 1. */
+#define MTU_SHIFT_BIAS 7
+
+static_assert((int)SWR_STATE_RESET == IB_QPS_RESET && (int)SWR_STATE_INIT == IB_QPS_INIT &&
+	      (int)SWR_STATE_RTR == IB_QPS_RTR && (int)SWR_STATE_RTS == IB_QPS_RTS &&
+	      (int)SWR_STATE_SQD == IB_QPS_SQD && (int)SWR_STATE_SQE == IB_QPS_SQE &&
+	      (int)SWR_STATE_ERR == IB_QPS_ERR);
+
+static bool within(int mask, int bit, u32 value, u32 least, u32 most)
+{
+	return !(mask & bit) || (value >= least && value <= most);
+}
+
+static bool values_are_valid(const struct ib_qp_attr *attr, int mask)
+{
+	return within(mask, IB_QP_STATE, attr->qp_state, IB_QPS_RESET, IB_QPS_ERR) &&
+	       within(mask, IB_QP_PORT, attr->port_num, SWR_PORT, SWR_PORT) &&
+	       within(mask, IB_QP_PKEY_INDEX, attr->pkey_index, 0, 0) &&
+	       within(mask, IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, IB_MTU_4096) &&
+	       within(mask, IB_QP_DEST_QPN, attr->dest_qp_num, 0, SWR_QPN_MASK) &&
+	       within(mask, IB_QP_TIMEOUT, attr->timeout, 0, 31) &&
+	       within(mask, IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, 31) &&
+	       within(mask, IB_QP_RETRY_CNT, attr->retry_cnt, 0, 7) &&
+	       within(mask, IB_QP_RNR_RETRY, attr->rnr_retry, 0, 7) &&
+	       within(mask, IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, SWR_MAX_RD_ATOMIC) &&
+	       within(mask, IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
+		      SWR_MAX_RD_ATOMIC) &&
+	       within(mask, IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED,
+		      IB_MIG_MIGRATED);
+}
+
+static void set_attributes(struct swr_conn *conn, const struct ib_qp_attr *from, int mask)
+{
+	struct swr_attr *to = &conn->attr;
+
+	if (mask & IB_QP_ACCESS_FLAGS)
+		to->access = from->qp_access_flags;
+	if (mask & IB_QP_QKEY)
+		to->qkey = from->qkey;
+	if (mask & IB_QP_DEST_QPN)
+		to->dest_qpn = from->dest_qp_num;
+	if (mask & IB_QP_PATH_MTU)
+		to->mtu_shift = from->path_mtu + MTU_SHIFT_BIAS;
+	if (mask & IB_QP_TIMEOUT)
+		to->timeout = from->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		to->retry_cnt = from->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		to->rnr_retry = from->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		to->min_rnr_timer = from->min_rnr_timer;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		to->max_rd_atomic = from->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		to->max_dest_rd_atomic = from->max_dest_rd_atomic;
+	if (mask & IB_QP_SQ_PSN)
+		swr_conn_set_send_psn(conn, from->sq_psn & SWR_PSN_MASK);
+	if (mask & IB_QP_RQ_PSN)
+		swr_conn_set_recv_psn(conn, from->rq_psn & SWR_PSN_MASK);
+}
+
+static void set_peer(struct swr_ib_qp *qp, const struct rdma_ah_attr *attr, struct swr_av *av)
+{
+	av->src_port = rdma_get_udp_sport(av->flow_label, qp->ibqp.qp_num,
+					  qp->qp->conn.attr.dest_qpn);
+	swr_qp_set_peer(qp->qp, av);
+	qp->ah_attr = *attr;
+	qp->ah_attr.grh.sgid_attr = NULL;
+}
+
+/* Under the QP's lock, because an error can change the state at any time. */
+static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
+		      struct swr_av *av)
+{
+	struct swr_conn *conn = &qp->qp->conn;
+	enum ib_qp_state from = (enum ib_qp_state)conn->state;
+	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
+
+	if (((mask & IB_QP_CUR_STATE) && attr->cur_qp_state != from) ||
+	    !ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask))
+		return -EINVAL;
+
+	set_attributes(conn, attr, mask);
+	if (mask & IB_QP_AV)
+		set_peer(qp, &attr->ah_attr, av);
+	/* A longer datagram would fail a receive of QP1, which nobody posts again. */
+	if (conn->attr.type == SWR_QP_UD)
+		conn->attr.mtu_shift = ilog2(qp->ibqp.qp_type == IB_QPT_GSI ? IB_MGMT_MAD_SIZE :
+									      SWR_MAX_MTU);
+	if (from == IB_QPS_RTS && to == IB_QPS_SQD)
+		conn->attr.notify_drained = (mask & IB_QP_EN_SQD_ASYNC_NOTIFY) &&
+					    attr->en_sqd_async_notify;
+
+	if (to == IB_QPS_RESET)
+		swr_qp_reset(qp->qp);
+	else
+		swr_conn_set_state(conn, (enum swr_state)to);
+	return 0;
+}
+
+static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
+	struct swr_av av;
+	int err;
+
+	if (mask & UNSUPPORTED)
+		return -EOPNOTSUPP;
+	if (!swr_udata_fits(udata, 0, 0) || !values_are_valid(attr, mask))
+		return -EINVAL;
+	if (mask & IB_QP_AV) {
+		err = swr_av_from_attr(&av, &attr->ah_attr);
+		if (err)
+			return err;
+	}
+
+	/* What was posted before this call starts under the old state. */
+	swr_qp_catch_up(qp->qp);
+	swr_qp_lock(qp->qp);
+	err = transition(qp, attr, mask, &av);
+	swr_qp_unlock(qp->qp);
+	return err;
+}
+
+static void get_attributes(const struct swr_ib_qp *qp, struct ib_qp_attr *attr)
+{
+	const struct swr_conn *conn = &qp->qp->conn;
+	const struct swr_attr *from = &conn->attr;
+
+	*attr = (struct ib_qp_attr){
+		.qp_state = (enum ib_qp_state)conn->state,
+		.cur_qp_state = (enum ib_qp_state)conn->state,
+		.sq_draining = conn->req.draining,
+		.path_mtu = from->mtu_shift ? from->mtu_shift - MTU_SHIFT_BIAS : IB_MTU_256,
+		.qkey = from->qkey,
+		.sq_psn = conn->req.psn_new & SWR_PSN_MASK,
+		.rq_psn = conn->rsp.psn & SWR_PSN_MASK,
+		.dest_qp_num = from->dest_qpn,
+		.qp_access_flags = from->access,
+		.cap = qp->cap,
+		.ah_attr = qp->ah_attr,
+		.max_rd_atomic = from->max_rd_atomic,
+		.max_dest_rd_atomic = from->max_dest_rd_atomic,
+		.min_rnr_timer = from->min_rnr_timer,
+		.port_num = SWR_PORT,
+		.timeout = from->timeout,
+		.retry_cnt = from->retry_cnt,
+		.rnr_retry = from->rnr_retry,
+	};
+}
+
+static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init)
+{
+	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
+
+	spin_lock_bh(&qp->qp->lock);
+	get_attributes(qp, attr);
+	spin_unlock_bh(&qp->qp->lock);
+
+	*init = (struct ib_qp_init_attr){
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.cap = qp->cap,
+		.sq_sig_type = qp->qp->sq.limits.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = ibqp->qp_type,
+		.port_num = SWR_PORT,
+	};
+	return 0;
+}
+
+const struct ib_device_ops swr_qp_attr_ops = {
+	.modify_qp = modify_qp,
+	.query_qp = query_qp,
+};

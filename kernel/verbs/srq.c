@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Shared receive queues. */
+#include "verbs/objects.h"
+
+static void report_limit(struct work_struct *work)
+{
+	struct ib_srq *ibsrq = &container_of(work, struct swr_ib_srq, limit_work)->ibsrq;
+	struct ib_event event = {
+		.device = ibsrq->device,
+		.element.srq = ibsrq,
+		.event = IB_EVENT_SRQ_LIMIT_REACHED,
+	};
+
+	if (ibsrq->event_handler)
+		ibsrq->event_handler(&event, ibsrq->srq_context);
+}
+
+static int alloc_ring(struct swr_ring_memory *memory, u32 max_wr, u32 max_sge,
+		      struct ib_udata *udata)
+{
+	if (!max_wr || max_wr > SWR_MAX_WR || max_sge > SWROCE_MAX_SGE)
+		return -EINVAL;
+	return swr_ring_offer(memory, udata, max_wr, swr_recv_stride(max_sge));
+}
+
+static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct ib_udata *udata)
+{
+	struct swr_device *dev = swr_device(ibsrq->device);
+	struct swr_ib_srq *srq = swr_ib_srq(ibsrq);
+	u32 max_sge = max(init->attr.max_sge, 1U);
+	int err;
+
+	if (init->srq_type != IB_SRQT_BASIC)
+		return -EOPNOTSUPP;
+	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_srq_resp)))
+		return -EINVAL;
+	if (!swr_take_room(&dev->srq_room))
+		return -ENOMEM;
+	err = alloc_ring(&srq->memory, init->attr.max_wr, max_sge, udata);
+	if (err) {
+		atomic_inc(&dev->srq_room);
+		return err;
+	}
+
+	mutex_init(&srq->resize_lock);
+	INIT_WORK(&srq->limit_work, report_limit);
+	swr_producer_init(&srq->producer, &srq->memory.ring, max_sge);
+	spin_lock_init(&srq->rq.lock);
+	srq->rq.ring = srq->memory.ring;
+	srq->rq.pd = ibsrq->pd;
+	srq->rq.max_sge = max_sge;
+	srq->rq.limit_work = &srq->limit_work;
+
+	init->attr.max_wr = srq->memory.ring.entries;
+	init->attr.max_sge = max_sge;
+	return 0;
+}
+
+/* For user space only: a kernel user may be posting in an interrupt. */
+static int resize(struct swr_ib_srq *srq, u32 max_wr, struct ib_udata *udata)
+{
+	struct swr_ring_memory memory;
+	int err;
+
+	if (!udata)
+		return -EOPNOTSUPP;
+	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_srq_resp)))
+		return -EINVAL;
+	err = alloc_ring(&memory, max_wr, srq->rq.max_sge, udata);
+	if (err)
+		return err;
+
+	err = swr_rq_move(&srq->rq, &memory.ring);
+	if (!err)
+		swap(srq->memory, memory);
+	swr_ring_free(&memory);
+	return err;
+}
+
+static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
+		      struct ib_udata *udata)
+{
+	struct swr_ib_srq *srq = swr_ib_srq(ibsrq);
+	int err = 0;
+
+	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
+		return -EOPNOTSUPP;
+
+	mutex_lock(&srq->resize_lock);
+	if ((mask & IB_SRQ_LIMIT) &&
+	    attr->srq_limit > (mask & IB_SRQ_MAX_WR ? attr->max_wr : srq->memory.ring.entries))
+		err = -EINVAL;
+	if (!err && (mask & IB_SRQ_MAX_WR))
+		err = resize(srq, attr->max_wr, udata);
+	if (!err && (mask & IB_SRQ_LIMIT)) {
+		spin_lock_bh(&srq->rq.lock);
+		srq->rq.limit = attr->srq_limit;
+		spin_unlock_bh(&srq->rq.lock);
+	}
+	mutex_unlock(&srq->resize_lock);
+	return err;
+}
+
+static int query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	struct swr_rq *rq = &swr_ib_srq(ibsrq)->rq;
+
+	spin_lock_bh(&rq->lock);
+	attr->max_wr = rq->ring.entries;
+	attr->max_sge = rq->max_sge;
+	attr->srq_limit = rq->limit;
+	spin_unlock_bh(&rq->lock);
+	return 0;
+}
+
+static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct swr_ib_srq *srq = swr_ib_srq(ibsrq);
+
+	cancel_work_sync(&srq->limit_work);
+	swr_ring_set_flags(&srq->rq.ring, SWROCE_RING_DEAD);
+	swr_ring_free(&srq->memory);
+	atomic_inc(&swr_device(ibsrq->device)->srq_room);
+	return 0;
+}
+
+const struct ib_device_ops swr_srq_ops = {
+	.create_srq = create_srq,
+	.destroy_srq = destroy_srq,
+	.modify_srq = modify_srq,
+	.query_srq = query_srq,
+
+	INIT_RDMA_OBJ_SIZE(ib_srq, swr_ib_srq, ibsrq),
+};
