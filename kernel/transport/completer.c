@@ -138,13 +138,14 @@ static enum swroce_wc_status take_result(struct swr_conn *conn, const struct swr
 	struct swr_span to;
 	bool stored;
 
+	if (pkt->op.kind == SWR_KIND_DATA && swr_answer_to(wqe) == SWR_ANSWER_EMPTY)
+		return pkt->len ? SWROCE_WC_BAD_RESP_ERR : SWROCE_WC_SUCCESS;
+
 	if (pkt->op.kind == SWR_KIND_ATOMIC_ACK) {
 		if (swr_answer_to(wqe) != SWR_ANSWER_ORIGINAL)
 			return SWROCE_WC_BAD_RESP_ERR;
 		to = result_span(wqe, 0);
 		stored = swr_host_store(conn, &to, &pkt->value, sizeof(pkt->value));
-	} else if (swr_answer_to(wqe) == SWR_ANSWER_EMPTY) {
-		return pkt->len ? SWROCE_WC_BAD_RESP_ERR : SWROCE_WC_SUCCESS;
 	} else {
 		if (!swr_completer_target(conn, pkt, &to))
 			return SWROCE_WC_BAD_RESP_ERR;

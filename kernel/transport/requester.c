@@ -2,7 +2,7 @@
 /* The sending side: work requests in, bursts out. */
 #include "transport/parts.h"
 
-#define MESSAGE(kind, end) {						\
+#define MESSAGE(kind, end...) {						\
 	[0]		= SWR_OP_##kind##_MIDDLE,			\
 	[SWR_FIRST]	= SWR_OP_##kind##_FIRST,			\
 	[SWR_LAST]	= SWR_OP_##kind##_LAST##end,			\
@@ -12,9 +12,9 @@
 #define SINGLE(op) { [SWR_ONLY] = SWR_OP_##op }
 
 const struct swr_request_type swr_request_types[SWR_NR_WR_OPCODES] = {
-	[SWROCE_WR_WRITE]	= { MESSAGE(WRITE,), SWR_ANSWER_ACK, SWROCE_WC_WRITE },
+	[SWROCE_WR_WRITE]	= { MESSAGE(WRITE), SWR_ANSWER_ACK, SWROCE_WC_WRITE },
 	[SWROCE_WR_WRITE_IMM]	= { MESSAGE(WRITE, _IMM), SWR_ANSWER_ACK, SWROCE_WC_WRITE },
-	[SWROCE_WR_SEND]	= { MESSAGE(SEND,), SWR_ANSWER_ACK, SWROCE_WC_SEND },
+	[SWROCE_WR_SEND]	= { MESSAGE(SEND), SWR_ANSWER_ACK, SWROCE_WC_SEND },
 	[SWROCE_WR_SEND_IMM]	= { MESSAGE(SEND, _IMM), SWR_ANSWER_ACK, SWROCE_WC_SEND },
 	[SWROCE_WR_SEND_INV]	= { MESSAGE(SEND, _INV), SWR_ANSWER_ACK, SWROCE_WC_SEND },
 	[SWROCE_WR_READ]	= { SINGLE(READ), SWR_ANSWER_DATA, SWROCE_WC_READ },
