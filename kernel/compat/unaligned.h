@@ -3,7 +3,9 @@
 #ifndef SWR_COMPAT_UNALIGNED_H
 #define SWR_COMPAT_UNALIGNED_H
 
-#if __has_include(<linux/unaligned.h>)
+#include "compat/probed.h"
+
+#ifdef HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>

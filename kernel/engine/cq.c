@@ -96,8 +96,8 @@ void swr_cq_notify(struct swr_cq *cq, u32 arm_mask)
 #define MOVE_STEP 1024
 
 /*
- * Moves up to @most entries to the empty @ring and switches to it. The consumer must
- * keep still, or it gets stale entries; producers need not.
+ * Moves the entries, unless there are more than @most, to the empty @ring and
+ * switches to it. The consumer must keep still; producers need not.
  */
 int swr_cq_move(struct swr_cq *cq, const struct swr_ring *ring, u32 most)
 {

@@ -4,15 +4,16 @@
 #define SWR_ENGINE_ENGINE_H
 
 #include <linux/mutex.h>
+#include <linux/sizes.h>
 #include <linux/workqueue.h>
 
 #include "net/port.h"
-#include "net/route.h"
+#include "net/routing.h"
 #include "table.h"
 
 #define SWR_MAX_QP	65536
-#define SWR_MAX_KEYS	(1 << 20)
-#define SWR_MAX_AH	(1 << 20)
+#define SWR_MAX_KEYS	SZ_1M
+#define SWR_MAX_AH	SZ_1M
 
 struct swr_engine {
 	struct swr_port port;

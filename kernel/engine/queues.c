@@ -124,9 +124,9 @@ bool swr_queues_advertise(struct swr_qp *qp)
 		return missed;
 
 	flags = state == SWR_STATE_ERR ? SWROCE_RING_DOORBELL : 0;
-	missed |= show_flags(&qp->own_rq.ring, state == SWR_STATE_RESET ? SWROCE_RING_CLOSED : flags,
-			     0);
-	return missed;
+	if (state == SWR_STATE_RESET)
+		flags = SWROCE_RING_CLOSED;
+	return show_flags(&qp->own_rq.ring, flags, 0) || missed;
 }
 
 static void discard(struct swr_ring *ring)

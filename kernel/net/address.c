@@ -5,7 +5,7 @@
 #include <net/addrconf.h>
 
 #include "net/address.h"
-#include "net/route.h"
+#include "net/routing.h"
 
 static DEFINE_READ_MOSTLY_HASHTABLE(addresses, 8);
 static DEFINE_MUTEX(addresses_lock);

@@ -13,7 +13,7 @@
 #define SWR_NET_TX_H
 
 #include "net/pages.h"
-#include "net/route.h"
+#include "net/routing.h"
 
 /* Packets that lie end to end, all of @segment bytes but for a shorter last one. */
 struct swr_batch {

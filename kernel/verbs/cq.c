@@ -89,7 +89,10 @@ static int resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 	return err;
 }
 
-/* Most of our opcodes are the kernel's too. */
+SWR_SAME_VALUE(SWROCE_WC_RECV, IB_WC_RECV);
+SWR_SAME_VALUE(SWROCE_WC_LOCAL_INV, IB_WC_LOCAL_INV);
+SWR_SAME_VALUE(SWROCE_WC_RNR_RETRY_EXC_ERR, IB_WC_RNR_RETRY_EXC_ERR);
+
 static enum ib_wc_opcode wc_opcode(u8 opcode)
 {
 	return opcode == SWR_WC_REG_MR ? IB_WC_REG_MR : (enum ib_wc_opcode)opcode;

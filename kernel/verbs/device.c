@@ -79,8 +79,9 @@ static const struct ib_device_ops device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&device_ops, &swr_ah_ops, &swr_context_ops, &swr_cq_ops, &swr_mcast_ops, &swr_mr_ops,
-	&swr_mw_ops, &swr_port_ops, &swr_post_ops, &swr_qp_attr_ops, &swr_qp_ops, &swr_srq_ops,
+	&device_ops, &swr_ah_ops, &swr_context_ops, &swr_counter_ops, &swr_cq_ops, &swr_mcast_ops,
+	&swr_mr_ops, &swr_mw_ops, &swr_port_ops, &swr_post_ops, &swr_qp_attr_ops, &swr_qp_ops,
+	&swr_srq_ops,
 };
 
 void swr_device_describe(struct swr_device *dev)

@@ -11,11 +11,14 @@
 
 #define SWR_PORT	1
 #define SWR_MAX_WR	16384
-#define SWR_MAX_CQE	(1 << 20)
+#define SWR_MAX_CQE	SZ_1M
 #define SWR_MAX_CQ	(2 * SWR_MAX_QP)
-#define SWR_MAX_PD	(1 << 20)
+#define SWR_MAX_PD	SZ_1M
 #define SWR_MAX_SRQ	SWR_MAX_QP
 #define SWR_MAX_FAST_PAGES 4096
+
+/* The pure code has its own names for some of the core's values. */
+#define SWR_SAME_VALUE(ours, theirs) static_assert((int)(ours) == (int)(theirs))
 
 struct swr_device {
 	struct ib_device ibdev;
@@ -67,6 +70,7 @@ void swr_links_stop(void);
 
 extern const struct ib_device_ops swr_ah_ops;
 extern const struct ib_device_ops swr_context_ops;
+extern const struct ib_device_ops swr_counter_ops;
 extern const struct ib_device_ops swr_cq_ops;
 extern const struct ib_device_ops swr_mcast_ops;
 extern const struct ib_device_ops swr_mr_ops;

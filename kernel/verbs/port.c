@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The device's one port: its state, GIDs and counters. */
+/* The device's one port: its state and its GIDs. */
 #include <linux/ethtool.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
@@ -8,10 +8,6 @@
 #include "wire/packet.h"
 
 #define GID_TABLE_LEN 256	/* an address vector has one byte for the index */
-
-#define COUNTER_NAME(id, text) [SWR_CNT_##id] = { .name = text },
-
-static const struct rdma_stat_desc counter_names[] = { SWR_COUNTER_LIST(COUNTER_NAME) };
 
 /* ib_get_eth_speed() would log a line at each query of a netdev that has no speed. */
 static const struct {
@@ -131,27 +127,9 @@ static int del_gid(const struct ib_gid_attr *attr, void **context)
 	return 0;
 }
 
-static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)
-{
-	/* Summing is cheap, so the core need not cache it. */
-	return rdma_alloc_hw_stats_struct(counter_names, SWR_NR_COUNTERS, 0);
-}
-
-static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port_num,
-			int index)
-{
-	int i;
-
-	for (i = 0; i < SWR_NR_COUNTERS; i++)
-		stats->value[i] = swr_port_read_counter(&swr_engine(ibdev)->port, i);
-	return SWR_NR_COUNTERS;
-}
-
 const struct ib_device_ops swr_port_ops = {
 	.add_gid = add_gid,
-	.alloc_hw_port_stats = alloc_hw_port_stats,
 	.del_gid = del_gid,
-	.get_hw_stats = get_hw_stats,
 	.get_link_layer = get_link_layer,
 	.get_port_immutable = get_port_immutable,
 	.query_pkey = query_pkey,

@@ -283,11 +283,9 @@ enum {
 	SWROCE_ATTR_QP_DOORBELL_HANDLE	= 1 << 12,
 };
 
-#ifdef __cplusplus
-#define SWROCE_ABI_SIZE(type, size) static_assert(sizeof(struct type) == (size))
-#else
-#define SWROCE_ABI_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), #type)
-#endif
+/* A wrong size makes the array's negative, in any dialect of C or C++. */
+#define SWROCE_ABI_SIZE(type, size) \
+	extern char type##_size_check[sizeof(struct type) == (size) ? 1 : -1]
 
 SWROCE_ABI_SIZE(swroce_ring, 256);
 SWROCE_ABI_SIZE(swroce_ring_info, 40);

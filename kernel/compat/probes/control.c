@@ -2,4 +2,4 @@
 /* Must compile everywhere. If it does not, the other probes mean nothing. */
 #include <rdma/ib_verbs.h>
 
-struct ib_device_ops probe;
+const struct ib_device_ops probe;

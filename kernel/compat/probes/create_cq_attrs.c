@@ -3,4 +3,4 @@
 
 int create(struct ib_cq *cq, const struct ib_cq_init_attr *attr, struct uverbs_attr_bundle *attrs);
 
-struct ib_device_ops probe = { .create_cq = create };
+const struct ib_device_ops probe = { .create_cq = create };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* The way to one peer: a route and a template of the IP and UDP headers. */
-#ifndef SWR_NET_ROUTE_H
-#define SWR_NET_ROUTE_H
+#ifndef SWR_NET_ROUTING_H
+#define SWR_NET_ROUTING_H
 
 #include <net/dst.h>
 

@@ -5,7 +5,7 @@
 #include <net/route.h>
 #include <rdma/ib_verbs.h>
 
-#include "net/route.h"
+#include "net/routing.h"
 
 enum gso_mode { GSO_AUTO, GSO_ALWAYS, GSO_NEVER };
 

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The counters of "rdma statistic". Their names are ABI, and mlx5's where they mean the same. */
+#include "verbs/device.h"
+
+static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
+	[SWR_CNT_TX_PACKETS].name		= "tx_packets",
+	[SWR_CNT_TX_BATCHES].name		= "tx_batches",
+	[SWR_CNT_TX_NO_ROUTE].name		= "tx_no_route",
+	[SWR_CNT_TX_MTU_EXCEEDED].name		= "tx_mtu_exceeded",
+	[SWR_CNT_TX_BACKPRESSURE].name		= "tx_backpressure",
+	[SWR_CNT_TX_DROPPED].name		= "tx_dropped",
+	[SWR_CNT_RX_PACKETS].name		= "rx_packets",
+	[SWR_CNT_RX_BATCHES].name		= "rx_batches",
+	[SWR_CNT_RX_MALFORMED].name		= "rx_malformed",
+	[SWR_CNT_RX_ICRC].name			= "rx_icrc_errors",
+	[SWR_CNT_RX_UNKNOWN_QP].name		= "rx_unknown_qp",
+	[SWR_CNT_RX_BAD_SOURCE].name		= "rx_bad_source",
+	[SWR_CNT_RX_BAD_PKEY].name		= "rx_bad_pkey",
+	[SWR_CNT_RX_BAD_QKEY].name		= "rx_bad_qkey",
+	[SWR_CNT_RX_BAD_STATE].name		= "rx_bad_state",
+	[SWR_CNT_RX_BAD_TRANSPORT].name		= "rx_bad_transport",
+	[SWR_CNT_RX_NO_MEMORY].name		= "rx_no_memory",
+	[SWR_CNT_RX_UC_REFUSED].name		= "rx_uc_refused",
+	[SWR_CNT_RX_CNP].name			= "rp_cnp_ignored",
+	[SWR_CNT_OUT_OF_BUFFER].name		= "out_of_buffer",
+	[SWR_CNT_OUT_OF_SEQUENCE].name		= "out_of_sequence",
+	[SWR_CNT_DUPLICATE_REQUEST].name	= "duplicate_request",
+	[SWR_CNT_STALE_RESPONSE].name		= "stale_response",
+	[SWR_CNT_SEQ_NAK].name			= "packet_seq_err",
+	[SWR_CNT_IMPLIED_NAK].name		= "implied_nak_seq_err",
+	[SWR_CNT_RNR_NAK].name			= "rnr_nak_retry_err",
+	[SWR_CNT_ACK_TIMEOUT].name		= "local_ack_timeout_err",
+};
+
+static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)
+{
+	/* Summing is cheap, so the core need not cache it. */
+	return rdma_alloc_hw_stats_struct(counter_names, SWR_NR_COUNTERS, 0);
+}
+
+static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port_num,
+			int index)
+{
+	int i;
+
+	for (i = 0; i < SWR_NR_COUNTERS; i++)
+		stats->value[i] = swr_port_read_counter(&swr_engine(ibdev)->port, i);
+	return SWR_NR_COUNTERS;
+}
+
+const struct ib_device_ops swr_counter_ops = {
+	.alloc_hw_port_stats = alloc_hw_port_stats,
+	.get_hw_stats = get_hw_stats,
+};
