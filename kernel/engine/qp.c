@@ -43,6 +43,7 @@ static void grant_budget(struct swr_qp *qp, u32 packets)
 }
 
 void swr_turn_begin(struct swr_qp *qp)
+	__acquires(&qp->lock)
 {
 	spin_lock(&qp->lock);
 	__this_cpu_write(swr_cpus.in_turn, true);
@@ -94,6 +95,7 @@ static void run(struct swr_qp *qp)
 }
 
 void swr_turn_end(struct swr_qp *qp)
+	__releases(&qp->lock)
 {
 	if (likely(!qp->dead))
 		run(qp);
@@ -102,6 +104,8 @@ void swr_turn_end(struct swr_qp *qp)
 }
 
 void swr_qp_lock(struct swr_qp *qp)
+	__acquires(&qp->lock)
+	__acquires(RCU)
 {
 	local_bh_disable();
 	rcu_read_lock();
@@ -110,6 +114,8 @@ void swr_qp_lock(struct swr_qp *qp)
 
 /* Over veth or lo the peer's softirq runs here, and with it ours for the ACK. */
 void swr_qp_unlock(struct swr_qp *qp)
+	__releases(&qp->lock)
+	__releases(RCU)
 {
 	swr_turn_end(qp);
 	rcu_read_unlock();

@@ -87,8 +87,8 @@ void swr_qp_kick(struct swr_qp *qp);
 void swr_qp_catch_up(struct swr_qp *qp);
 
 /* Between these two the caller may change qp->conn's attributes and state. */
-void swr_qp_lock(struct swr_qp *qp) __acquires(&qp->lock);
-void swr_qp_unlock(struct swr_qp *qp) __releases(&qp->lock);
+void swr_qp_lock(struct swr_qp *qp) __acquires(&qp->lock) __acquires(RCU);
+void swr_qp_unlock(struct swr_qp *qp) __releases(&qp->lock) __releases(RCU);
 void swr_qp_reset(struct swr_qp *qp);
 void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av);
 

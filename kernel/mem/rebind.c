@@ -4,20 +4,6 @@
 
 #define WINDOW_ACCESS (SWR_ACCESS_REMOTE_WRITE | SWR_ACCESS_REMOTE_READ | SWR_ACCESS_REMOTE_ATOMIC)
 
-/* Write-locks the region of @key if it is in @who's PD. The low byte is not looked at. */
-static struct swr_region *lock_own(struct swr_table *keys, const struct swr_subject *who, u32 key)
-{
-	struct swr_region *region = swr_region_find(keys, key);
-
-	if (!region)
-		return NULL;
-	write_lock(&region->lock);
-	if (region->grant.pd == who->pd)
-		return region;
-	write_unlock(&region->lock);
-	return NULL;
-}
-
 static void release_parent(struct swr_region *parent)
 {
 	/* Pairs with swr_region_unpublish(): our accesses to its pages are over. */
@@ -58,12 +44,13 @@ static bool load_staged(struct swr_region *region, const struct swroce_send_wqe 
 bool swr_region_register(struct swr_table *keys, const struct swr_subject *who,
 			 const struct swroce_send_wqe *wr)
 {
-	struct swr_region *region = lock_own(keys, who, wr->bind.new_rkey);
+	struct swr_region *region = swr_region_find(keys, wr->bind.new_rkey);
 	bool done;
 
 	if (!region)
 		return false;
-	done = load_staged(region, wr);
+	write_lock(&region->lock);
+	done = region->grant.pd == who->pd && load_staged(region, wr);
 	write_unlock(&region->lock);
 	return done;
 }
@@ -100,37 +87,47 @@ static bool may_bind(const struct swr_region *window, const struct swroce_send_w
 	return window->kind == SWR_WINDOW_2 && !window->grant.valid && wr->bind.length;
 }
 
-/* A type 1 window that is bound to no bytes is thereby unbound. */
+static void attach(struct swr_region *window, struct swr_region *parent,
+		   const struct swr_pages *pages, const struct swroce_send_wqe *wr, u32 qpn)
+{
+	struct swr_grant *grant = &window->grant;
+
+	swr_region_revoke(window);
+	window->parent = parent;
+	window->pages = *pages;
+	grant->iova = wr->bind.access & SWR_ACCESS_ZERO_BASED ? 0 : wr->bind.addr;
+	grant->length = wr->bind.length;
+	grant->access = wr->bind.access & WINDOW_ACCESS;
+	grant->key = window->entry.id << 8 | (u8)wr->bind.new_rkey;
+	grant->qpn = window->kind == SWR_WINDOW_2 ? qpn : 0;
+	grant->valid = parent;
+}
+
+/*
+ * A type 1 window that is bound to no bytes is thereby unbound. Programs do not
+ * keep the low byte of a window's old key up to date, so it is not looked at.
+ */
 bool swr_region_bind(struct swr_table *keys, const struct swr_subject *who,
 		     const struct swroce_send_wqe *wr)
 {
-	struct swr_region *window, *parent = NULL;
+	struct swr_region *window = swr_region_find(keys, wr->bind.mw_rkey), *parent = NULL;
 	struct swr_pages pages = {};
-	bool done = false;
+	bool done;
 
+	if (!window)
+		return false;
 	if (wr->bind.length) {
 		parent = hold_parent(keys, who, wr, &pages);
 		if (!parent)
 			return false;
 	}
 
-	window = lock_own(keys, who, wr->bind.mw_rkey);
-	if (window) {
-		done = may_bind(window, wr);
-		if (done) {
-			swr_region_revoke(window);
-			window->parent = parent;
-			window->pages = pages;
-			window->grant.iova = wr->bind.access & SWR_ACCESS_ZERO_BASED ? 0 :
-										wr->bind.addr;
-			window->grant.length = wr->bind.length;
-			window->grant.access = wr->bind.access & WINDOW_ACCESS;
-			window->grant.key = window->entry.id << 8 | (u8)wr->bind.new_rkey;
-			window->grant.qpn = window->kind == SWR_WINDOW_2 ? who->qpn : 0;
-			window->grant.valid = parent;
-		}
-		write_unlock(&window->lock);
-	}
+	write_lock(&window->lock);
+	done = window->grant.pd == who->pd && may_bind(window, wr);
+	if (done)
+		attach(window, parent, &pages, wr, who->qpn);
+	write_unlock(&window->lock);
+
 	if (!done)
 		release_parent(parent);
 	return done;
@@ -141,7 +138,8 @@ static bool may_invalidate(const struct swr_region *region, const struct swr_sub
 {
 	const struct swr_grant *grant = &region->grant;
 
-	if (region->kind != SWR_REGION_FAST && region->kind != SWR_WINDOW_2)
+	if (grant->pd != who->pd ||
+	    (region->kind != SWR_REGION_FAST && region->kind != SWR_WINDOW_2))
 		return false;
 	/* Kernel users invalidate to be sure, with a key that may never have been live. */
 	if (!grant->valid && !remote)
@@ -155,11 +153,12 @@ static bool may_invalidate(const struct swr_region *region, const struct swr_sub
 bool swr_region_invalidate(struct swr_table *keys, const struct swr_subject *who, u32 key,
 			   bool remote)
 {
-	struct swr_region *region = lock_own(keys, who, key);
+	struct swr_region *region = swr_region_find(keys, key);
 	bool done;
 
 	if (!region)
 		return false;
+	write_lock(&region->lock);
 	done = may_invalidate(region, who, key, remote);
 	if (done)
 		swr_region_revoke(region);

@@ -3,7 +3,8 @@
 
 /* @extra counts the bytes of the headers that @flags puts after the BTH. */
 #define BARE(kind, extra, flags)	{ SWR_KIND_##kind, SWR_BTH_LEN + (extra), (flags) }
-#define LOADED(kind, extra, flags)	BARE(kind, extra, (flags) | SWR_HAS_PAYLOAD)
+#define LOADED(kind, extra, flags) \
+	{ SWR_KIND_##kind, SWR_BTH_LEN + (extra), (flags) | SWR_HAS_PAYLOAD }
 
 #define RC(op)		(SWR_SERVICE_RC | SWR_OP_##op)
 #define UC(op)		(SWR_SERVICE_UC | SWR_OP_##op)
