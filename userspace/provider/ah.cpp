@@ -5,8 +5,7 @@ namespace swroce {
 
 ibv_ah* create_ah(ibv_pd* pd, ibv_ah_attr* attr) {
     auto ah = make<Ah>();
-    if (!ah)
-        return nullptr;
+    if (!ah) return nullptr;
 
     ib_uverbs_create_ah request = {.user_handle = address_of(ah.get()), .pd_handle = pd->handle};
     ib_uverbs_create_ah_resp response = {};
@@ -25,8 +24,7 @@ int destroy_ah(ibv_ah* ibv) {
     const int error = command(ibv->context, IB_USER_VERBS_CMD_DESTROY_AH,
                               ib_uverbs_destroy_ah{.ah_handle = ibv->handle});
 
-    if (!destroyed(error))
-        return error;
+    if (!destroyed(error)) return error;
     dispose(as<Ah>(ibv));
     return 0;
 }

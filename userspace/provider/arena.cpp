@@ -26,13 +26,11 @@ Arenas::~Arenas() {
 
 Arena* Arenas::map(const swroce_ring_info& info) {
     auto arena = make<Arena>();
-    if (!arena)
-        return nullptr;
+    if (!arena) return nullptr;
 
     void* base = mmap(nullptr, info.mmap_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd_,
                       static_cast<off_t>(info.mmap_offset));
-    if (base == MAP_FAILED)
-        return nullptr;
+    if (base == MAP_FAILED) return nullptr;
 
     *arena = {.owner = this,
               .next = first_,
@@ -41,8 +39,7 @@ Arena* Arenas::map(const swroce_ring_info& info) {
               .base = static_cast<std::byte*>(base),
               .size = static_cast<size_t>(info.mmap_size),
               .rings = 0};
-    if (first_)
-        first_->link = &arena->next;
+    if (first_) first_->link = &arena->next;
     first_ = arena.release();
     return first_;
 }
@@ -51,23 +48,18 @@ Arena* Arenas::get(const swroce_ring_info& info) {
     const std::lock_guard guard(lock_);
     Arena* arena = first_;
 
-    while (arena && arena->id != info.arena_id)
-        arena = arena->next;
-    if (!arena)
-        arena = map(info);
-    if (arena)
-        arena->rings++;
+    while (arena && arena->id != info.arena_id) arena = arena->next;
+    if (!arena) arena = map(info);
+    if (arena) arena->rings++;
     return arena;
 }
 
 void Arenas::put(Arena* arena) {
     const std::lock_guard guard(lock_);
 
-    if (--arena->rings)
-        return;
+    if (--arena->rings) return;
     *arena->link = arena->next;
-    if (arena->next)
-        arena->next->link = arena->link;
+    if (arena->next) arena->next->link = arena->link;
     unmap(arena);
 }
 

@@ -100,8 +100,7 @@ int command(const ibv_context* context, uint32_t number, const Request& request,
     Method<4> method(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE);
 
     method.constant(UVERBS_ATTR_WRITE_CMD, number).in(UVERBS_ATTR_CORE_IN, request);
-    if constexpr (std::is_pointer_v<Response>)
-        method.out(UVERBS_ATTR_CORE_OUT, *response);
+    if constexpr (std::is_pointer_v<Response>) method.out(UVERBS_ATTR_CORE_OUT, *response);
     if constexpr (std::is_pointer_v<DriverResponse>)
         method.out(UVERBS_ATTR_UHW_OUT, *driver_response);
     return method.run(context);

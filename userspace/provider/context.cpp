@@ -21,14 +21,12 @@ bool abi_matches(const ibv_device& device) {
 
     (void)snprintf(path, sizeof(path), "%s/abi_version", device.dev_path);
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return true;
+    if (fd < 0) return true;
     const ssize_t length = read(fd, text, sizeof(text) - 1);
     close(fd);
 
     const unsigned long version = strtoul(text, nullptr, 10);
-    if (length <= 0 || version == SWROCE_ABI_VERSION)
-        return true;
+    if (length <= 0 || version == SWROCE_ABI_VERSION) return true;
     (void)fprintf(stderr,
                   "swroce: %s: the module has ABI version %lu and the provider %d; "
                   "install both from one release\n",
@@ -61,8 +59,7 @@ void* new_context(ibv_device* device, int fd, int (*attach)(ibv_context&)) {
 
     void* allocation = lib::new_context(device, fd, operations->context_offset + sizeof(Context), 0,
                                         SWROCE_DRIVER_ID);
-    if (!allocation)
-        return nullptr;
+    if (!allocation) return nullptr;
 
     auto& context = as<Context>(static_cast<std::byte*>(allocation) + operations->context_offset);
     context.allocation = allocation;

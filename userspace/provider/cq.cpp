@@ -31,10 +31,8 @@ int create_in_kernel(Cq& cq, ibv_context* context, const ibv_cq_init_attr_ex& at
         .out(UVERBS_ATTR_CREATE_CQ_RESP_CQE, cq.ibv.cqe)
         .in(UVERBS_ATTR_UHW_IN, request)
         .out(UVERBS_ATTR_UHW_OUT, response);
-    if (attr.channel)
-        method.handle(UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL, attr.channel->fd);
-    if (const int error = method.run(context))
-        return error;
+    if (attr.channel) method.handle(UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL, attr.channel->fd);
+    if (const int error = method.run(context)) return error;
     cq.ibv.handle = method.created();
 
     const int error = cq.ring.map(as<Context>(context).arenas, response.ring);
@@ -59,13 +57,10 @@ ibv_cq_ex* create_cq_ex(ibv_context* context, ibv_cq_init_attr_ex* attr) {
         return fail(EOPNOTSUPP);
 
     auto cq = make<Cq>();
-    if (!cq)
-        return nullptr;
-    if (const int error = create_in_kernel(*cq, context, *attr))
-        return fail(error);
+    if (!cq) return nullptr;
+    if (const int error = create_in_kernel(*cq, context, *attr)) return fail(error);
 
-    if (has_domain)
-        cq->domain.hold(attr->parent_domain);
+    if (has_domain) cq->domain.hold(attr->parent_domain);
     if (flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED || cq->domain.single_threaded()) {
         cq->poll_lock.disable();
         cq->arm_lock.disable();
@@ -75,8 +70,7 @@ ibv_cq_ex* create_cq_ex(ibv_context* context, ibv_cq_init_attr_ex* attr) {
 }
 
 ibv_cq* create_cq(ibv_context* context, int entries, ibv_comp_channel* channel, int vector) {
-    if (entries < 0 || vector < 0)
-        return fail(EINVAL);
+    if (entries < 0 || vector < 0) return fail(EINVAL);
 
     ibv_cq_init_attr_ex attr = {.cqe = static_cast<uint32_t>(entries),
                                 .channel = channel,
@@ -85,8 +79,7 @@ ibv_cq* create_cq(ibv_context* context, int entries, ibv_comp_channel* channel, 
 }
 
 int resize_cq(ibv_cq* ibv, int entries) {
-    if (entries < 0)
-        return report(EINVAL);
+    if (entries < 0) return report(EINVAL);
 
     auto& cq = as<Cq>(ibv);
     const ib_uverbs_resize_cq request = {.cq_handle = ibv->handle,
@@ -107,8 +100,7 @@ int destroy_cq(ibv_cq* ibv) {
     ib_uverbs_destroy_cq_resp response = {};
     const int error = destroy_in_kernel(ibv->context, ibv->handle, response);
 
-    if (!destroyed(error))
-        return error;
+    if (!destroyed(error)) return error;
     await_acks(*ibv, ibv->comp_events_completed, response.comp_events_reported);
     await_acks(*ibv, ibv->async_events_completed, response.async_events_reported);
     dispose(as<Cq>(ibv));

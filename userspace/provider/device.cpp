@@ -57,8 +57,7 @@ ibv_device_attr from_kernel(const ib_uverbs_query_device_resp& kernel) {
 
 int query_device(ibv_context* context, const ibv_query_device_ex_input* input,
                  ibv_device_attr_ex* attr, size_t attr_size) {
-    if ((input && input->comp_mask) || attr_size < sizeof(attr->orig_attr))
-        return report(EINVAL);
+    if ((input && input->comp_mask) || attr_size < sizeof(attr->orig_attr)) return report(EINVAL);
 
     ib_uverbs_ex_query_device_resp response = {};
     if (const int error =
@@ -110,10 +109,8 @@ int query_port(ibv_context* context, uint8_t port, ibv_port_attr* attr) {
 }
 
 int query_clock(ibv_context* /*context*/, ibv_values_ex* values) {
-    if (values->comp_mask & ~uint32_t{IBV_VALUES_MASK_RAW_CLOCK})
-        return report(EINVAL);
-    if (values->comp_mask && clock_gettime(CLOCK_MONOTONIC, &values->raw_clock))
-        return errno;
+    if (values->comp_mask & ~uint32_t{IBV_VALUES_MASK_RAW_CLOCK}) return report(EINVAL);
+    if (values->comp_mask && clock_gettime(CLOCK_MONOTONIC, &values->raw_clock)) return errno;
     return 0;
 }
 

@@ -28,8 +28,7 @@ private:
             if (!held_.load(std::memory_order_relaxed) &&
                 !held_.exchange(true, std::memory_order_acquire))
                 return;
-            if (spins >= kSpinsBeforeYield)
-                sched_yield();
+            if (spins >= kSpinsBeforeYield) sched_yield();
         }
     }
 

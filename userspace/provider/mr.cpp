@@ -17,8 +17,7 @@ ibv_mr* reg_mr(ibv_pd* pd, void* address, size_t length, uint64_t iova, int acce
     };
     ib_uverbs_reg_mr_resp response = {};
 
-    if (!mr || command(pd->context, IB_USER_VERBS_CMD_REG_MR, request, &response))
-        return nullptr;
+    if (!mr || command(pd->context, IB_USER_VERBS_CMD_REG_MR, request, &response)) return nullptr;
     *mr = {.ibv = {.handle = response.mr_handle, .lkey = response.lkey, .rkey = response.rkey},
            .origin = lib::Mr::kRegistered,
            .access = access};
@@ -26,8 +25,7 @@ ibv_mr* reg_mr(ibv_pd* pd, void* address, size_t length, uint64_t iova, int acce
 }
 
 int rereg_mr(ibv_mr* ibv, int flags, ibv_pd* pd, void* address, size_t length, int access) {
-    if (flags & IBV_REREG_MR_CHANGE_PD && !pd)
-        return report(EINVAL);
+    if (flags & IBV_REREG_MR_CHANGE_PD && !pd) return report(EINVAL);
 
     const ib_uverbs_rereg_mr request = {
         .mr_handle = ibv->handle,
@@ -44,8 +42,7 @@ int rereg_mr(ibv_mr* ibv, int flags, ibv_pd* pd, void* address, size_t length, i
         return error;
     ibv->lkey = response.lkey;
     ibv->rkey = response.rkey;
-    if (flags & IBV_REREG_MR_CHANGE_ACCESS)
-        as<lib::Mr>(ibv).access = access;
+    if (flags & IBV_REREG_MR_CHANGE_ACCESS) as<lib::Mr>(ibv).access = access;
     return 0;
 }
 
@@ -53,8 +50,7 @@ int dereg_mr(ibv_mr* ibv) {
     const int error = command(ibv->context, IB_USER_VERBS_CMD_DEREG_MR,
                               ib_uverbs_dereg_mr{.mr_handle = ibv->handle});
 
-    if (!destroyed(error))
-        return error;
+    if (!destroyed(error)) return error;
     dispose(as<lib::Mr>(ibv));
     return 0;
 }

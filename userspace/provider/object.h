@@ -69,8 +69,7 @@ inline bool destroyed(int error) {
 template <class Public>
 void await_acks(Public& object, const uint32_t& acknowledged, uint32_t delivered) {
     pthread_mutex_lock(&object.mutex);
-    while (acknowledged < delivered)
-        pthread_cond_wait(&object.cond, &object.mutex);
+    while (acknowledged < delivered) pthread_cond_wait(&object.cond, &object.mutex);
     pthread_mutex_unlock(&object.mutex);
 }
 

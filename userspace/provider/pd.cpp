@@ -30,8 +30,7 @@ ibv_pd* alloc_parent_domain(ibv_context* context, ibv_parent_domain_init_attr* a
         return fail(EINVAL);
 
     auto parent = make<Pd>();
-    if (!parent)
-        return nullptr;
+    if (!parent) return nullptr;
     parent->ibv = *attr->pd;
     parent->base = &as<Pd>(attr->pd);
     parent->base->users++;
@@ -45,17 +44,14 @@ ibv_pd* alloc_parent_domain(ibv_context* context, ibv_parent_domain_init_attr* a
 int dealloc_pd(ibv_pd* ibv) {
     auto& pd = as<Pd>(ibv);
 
-    if (pd.users)
-        return report(EBUSY);
+    if (pd.users) return report(EBUSY);
     if (pd.base) {
         pd.base->users--;
-        if (pd.td)
-            pd.td->users--;
+        if (pd.td) pd.td->users--;
     } else {
         const int error = command(ibv->context, IB_USER_VERBS_CMD_DEALLOC_PD,
                                   ib_uverbs_dealloc_pd{.pd_handle = ibv->handle});
-        if (!destroyed(error))
-            return error;
+        if (!destroyed(error)) return error;
     }
     dispose(pd);
     return 0;
@@ -65,8 +61,7 @@ int dealloc_pd(ibv_pd* ibv) {
 ibv_pd* import_pd(ibv_context* context, uint32_t handle) {
     auto pd = make<Pd>();
 
-    if (!pd)
-        return nullptr;
+    if (!pd) return nullptr;
     pd->ibv = {.context = context, .handle = handle};
     return &pd.release()->ibv;
 }
@@ -76,12 +71,10 @@ void unimport_pd(ibv_pd* ibv) {
 }
 
 ibv_td* alloc_td(ibv_context* context, ibv_td_init_attr* attr) {
-    if (attr->comp_mask)
-        return fail(EINVAL);
+    if (attr->comp_mask) return fail(EINVAL);
 
     auto td = make<Td>();
-    if (!td)
-        return nullptr;
+    if (!td) return nullptr;
     td->ibv.context = context;
     return &td.release()->ibv;
 }
@@ -89,8 +82,7 @@ ibv_td* alloc_td(ibv_context* context, ibv_td_init_attr* attr) {
 int dealloc_td(ibv_td* ibv) {
     auto& td = as<Td>(ibv);
 
-    if (td.users)
-        return report(EBUSY);
+    if (td.users) return report(EBUSY);
     dispose(td);
     return 0;
 }

@@ -29,8 +29,7 @@ public:
     DomainRef(const DomainRef&) = delete;
     DomainRef& operator=(const DomainRef&) = delete;
     ~DomainRef() {
-        if (pd_)
-            pd_->users--;
+        if (pd_) pd_->users--;
     }
 
     void hold(ibv_pd* pd);

@@ -56,13 +56,11 @@ void end_poll(ibv_cq_ex* ex) {
 }
 
 int start_poll(ibv_cq_ex* ex, ibv_poll_cq_attr* attr) {
-    if (attr && attr->comp_mask)
-        return report(EINVAL);
+    if (attr && attr->comp_mask) return report(EINVAL);
 
     as<Cq>(ex).poll_lock.lock();
     const int error = next_poll(ex);
-    if (error)
-        end_poll(ex);
+    if (error) end_poll(ex);
     return error;
 }
 
@@ -94,10 +92,8 @@ int poll_cq(ibv_cq* ibv, int wanted, ibv_wc* out) {
     const uint32_t head = cq.ring.head();
     const uint32_t count = std::min(cq.ring.tail() - head, static_cast<uint32_t>(wanted));
 
-    if (!count)
-        return -end_of_ring(cq.ring, head);
-    for (uint32_t i = 0; i < count; i++)
-        translate(out[i], cq.ring.at<swroce_cqe>(head + i));
+    if (!count) return -end_of_ring(cq.ring, head);
+    for (uint32_t i = 0; i < count; i++) translate(out[i], cq.ring.at<swroce_cqe>(head + i));
     cq.ring.consume(head + count);
     return static_cast<int>(count);
 }
@@ -137,8 +133,7 @@ void discard_completions(Cq& cq, uint32_t qp_num) {
     for (uint32_t index = kept; index != head;) {
         const auto& cqe = cq.ring.at<swroce_cqe>(--index);
 
-        if (cqe.qp_num != qp_num && --kept != index)
-            cq.ring.at<swroce_cqe>(kept) = cqe;
+        if (cqe.qp_num != qp_num && --kept != index) cq.ring.at<swroce_cqe>(kept) = cqe;
     }
     cq.ring.consume(kept);
 }

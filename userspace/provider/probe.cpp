@@ -19,8 +19,7 @@ Probe::Probe() {
 }
 
 Probe::~Probe() {
-    if (!allocation_)
-        return;
+    if (!allocation_) return;
     lib::finish_context(allocation_);
     free(allocation_);
 }
@@ -35,8 +34,7 @@ void* Probe::open(ibv_device* device, int fd, void* /*unused*/) {
     Table table = {};
 
     probe.allocation_ = lib::new_context(device, fd, kRoomForAnyVerbsContext, 0, SWROCE_DRIVER_ID);
-    if (!probe.allocation_)
-        return nullptr;
+    if (!probe.allocation_) return nullptr;
     fill_with_markers(table);
     lib::set_operations(probe.allocation_, table);
     return probe.allocation_;
@@ -54,8 +52,7 @@ int Probe::find_marker(lib::Slot function) {
 
     fill_with_markers(markers);
     for (int slot = 0; slot < kSlots; slot++)
-        if (markers[slot] == function)
-            return slot;
+        if (markers[slot] == function) return slot;
     return kNotFound;
 }
 

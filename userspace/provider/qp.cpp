@@ -68,16 +68,13 @@ int create_in_kernel(Qp& qp, const ibv_qp_init_attr_ex& init, ibv_qp_cap& grante
         .out(UVERBS_ATTR_CREATE_QP_RESP_CAP, granted)
         .out(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, ibv.qp_num)
         .out(UVERBS_ATTR_UHW_OUT, response);
-    if (init.srq)
-        method.handle(UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, init.srq->handle);
-    if (const int error = method.run(ibv.context))
-        return error;
+    if (init.srq) method.handle(UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, init.srq->handle);
+    if (const int error = method.run(ibv.context)) return error;
     ibv.handle = method.created();
 
     Arenas& arenas = as<Context>(ibv.context).arenas;
     int error = qp.sq.ring.map(arenas, response.sq);
-    if (!error)
-        error = qp.rq.ring.map(arenas, response.rq);
+    if (!error) error = qp.rq.ring.map(arenas, response.rq);
     if (error) {
         ib_uverbs_destroy_qp_resp unused = {};
         destroy_in_kernel(ibv, unused);
@@ -96,12 +93,10 @@ int change_membership(uint32_t number, const ibv_qp& qp, const ibv_gid& gid, uin
 }  // namespace
 
 ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* init) {
-    if (const int error = check(*init))
-        return fail(error);
+    if (const int error = check(*init)) return fail(error);
 
     auto qp = make<Qp>();
-    if (!qp)
-        return nullptr;
+    if (!qp) return nullptr;
     qp->ibv() = {.context = context,
                  .qp_context = init->qp_context,
                  .pd = init->pd,
@@ -114,8 +109,7 @@ ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* init) {
                  .cond = PTHREAD_COND_INITIALIZER};
 
     ibv_qp_cap granted = {};
-    if (const int error = create_in_kernel(*qp, *init, granted))
-        return fail(error);
+    if (const int error = create_in_kernel(*qp, *init, granted)) return fail(error);
     init->cap = granted;
 
     qp->sq.opcodes = opcodes_of(init->qp_type);
@@ -129,8 +123,7 @@ ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* init) {
         qp->sq.lock.disable();
         qp->rq.lock.disable();
     }
-    if (init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
-        install_wr_calls(qp->base);
+    if (init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) install_wr_calls(qp->base);
     return &qp.release()->ibv();
 }
 
@@ -152,16 +145,14 @@ ibv_qp* create_qp(ibv_pd* pd, ibv_qp_init_attr* init) {
 
 void discard_completions(ibv_qp& qp) {
     discard_completions(as<Cq>(qp.send_cq), qp.qp_num);
-    if (qp.recv_cq != qp.send_cq)
-        discard_completions(as<Cq>(qp.recv_cq), qp.qp_num);
+    if (qp.recv_cq != qp.send_cq) discard_completions(as<Cq>(qp.recv_cq), qp.qp_num);
 }
 
 int destroy_qp(ibv_qp* ibv) {
     ib_uverbs_destroy_qp_resp response = {};
     const int error = destroy_in_kernel(*ibv, response);
 
-    if (!destroyed(error))
-        return error;
+    if (!destroyed(error)) return error;
     await_acks(*ibv, ibv->events_completed, response.events_reported);
     discard_completions(*ibv);
     dispose(as<Qp>(ibv));

@@ -60,8 +60,7 @@ bool fits_command(const ibv_qp_attr& attr, int mask) {
 }  // namespace
 
 int modify_qp(ibv_qp* ibv, ibv_qp_attr* attr, int mask) {
-    if (!fits_command(*attr, mask))
-        return report(EINVAL);
+    if (!fits_command(*attr, mask)) return report(EINVAL);
 
     ib_uverbs_modify_qp request = {.dest = to_kernel(attr->ah_attr),
                                    .alt_dest = to_kernel(attr->alt_ah_attr),
@@ -70,10 +69,8 @@ int modify_qp(ibv_qp* ibv, ibv_qp_attr* attr, int mask) {
                                    .en_sqd_async_notify = attr->en_sqd_async_notify};
 
     copy_attributes(request, *attr);
-    if (const int error = command(ibv->context, IB_USER_VERBS_CMD_MODIFY_QP, request))
-        return error;
-    if (mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET)
-        discard_completions(*ibv);
+    if (const int error = command(ibv->context, IB_USER_VERBS_CMD_MODIFY_QP, request)) return error;
+    if (mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET) discard_completions(*ibv);
     return 0;
 }
 

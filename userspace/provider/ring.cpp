@@ -7,8 +7,7 @@ constinit swroce_ring Ring::closed_ = {.flags = SWROCE_RING_CLOSED};
 constinit swroce_ring Ring::dead_ = {.flags = SWROCE_RING_DEAD};
 
 int Ring::map(Arenas& arenas, const swroce_ring_info& info) {
-    if (!info.entries)
-        return 0;
+    if (!info.entries) return 0;
 
     // Get before put: the old ring and the new may share an arena.
     Arena* arena = arenas.get(info);
@@ -27,8 +26,7 @@ int Ring::map(Arenas& arenas, const swroce_ring_info& info) {
 }
 
 void Ring::release() {
-    if (arena_)
-        arena_->owner->put(arena_);
+    if (arena_) arena_->owner->put(arena_);
 }
 
 }  // namespace swroce

@@ -13,8 +13,7 @@ constexpr uint64_t kNoAddress = UINT64_MAX;
 void note(Batch& batch, int error) {
     if (!error) [[likely]]
         return;
-    if (!batch.error)
-        batch.error = error;
+    if (!batch.error) batch.error = error;
     batch.wqe = nullptr;
 }
 
@@ -23,20 +22,16 @@ swroce_send_wqe* begin(ibv_qp_ex* ex, uint8_t opcode, uint32_t immediate = 0) {
     auto& qp = as<Qp>(ex);
     Batch& batch = qp.batch;
 
-    if (!in_set(qp.sq.opcodes, opcode) || ex->wr_flags & ~kSendFlags)
-        note(batch, EINVAL);
-    if (qp.sq.ring.full_at(batch.tail))
-        note(batch, ENOMEM);
-    if (batch.error)
-        return nullptr;
+    if (!in_set(qp.sq.opcodes, opcode) || ex->wr_flags & ~kSendFlags) note(batch, EINVAL);
+    if (qp.sq.ring.full_at(batch.tail)) note(batch, ENOMEM);
+    if (batch.error) return nullptr;
 
     swroce_send_wqe& wqe = qp.sq.ring.at<swroce_send_wqe>(batch.tail++);
     wqe = {.wr_id = ex->wr_id,
            .opcode = opcode,
            .flags = static_cast<uint8_t>(ex->wr_flags & ~uint32_t{IBV_SEND_INLINE}),
            .imm_data = immediate};
-    if (qp.ibv().qp_type == IBV_QPT_UD)
-        wqe.ud.ah = kNoAddress;
+    if (qp.ibv().qp_type == IBV_QPT_UD) wqe.ud.ah = kNoAddress;
     batch.wqe = &wqe;
     return &wqe;
 }
@@ -51,8 +46,7 @@ void amend(ibv_qp_ex* ex, Setter set) {
 
 void begin_remote(swroce_send_wqe* wqe, uint32_t rkey, uint64_t address, uint64_t compare_add = 0,
                   uint64_t swap = 0) {
-    if (wqe)
-        wqe->rdma = {.addr = address, .rkey = rkey, .compare_add = compare_add, .swap = swap};
+    if (wqe) wqe->rdma = {.addr = address, .rkey = rkey, .compare_add = compare_add, .swap = swap};
 }
 
 void set_sge_list(ibv_qp_ex* ex, size_t count, const ibv_sge* list) {
@@ -124,8 +118,7 @@ void install_operations(ibv_qp_ex& calls) {
 #ifdef HAVE_IBV_WR_FLUSH
     calls.wr_flush = [](ibv_qp_ex* ex, uint32_t rkey, uint64_t address, size_t length, uint8_t type,
                         uint8_t level) {
-        if (length > UINT32_MAX)
-            note(as<Qp>(ex).batch, EINVAL);
+        if (length > UINT32_MAX) note(as<Qp>(ex).batch, EINVAL);
         if (auto* wqe = begin(ex, SWROCE_WR_FLUSH))
             wqe->flush = {.addr = address,
                           .rkey = rkey,
@@ -164,12 +157,10 @@ uint64_t wr_calls_for(uint32_t opcodes) {
     uint64_t calls = opcodes & (2 * IBV_QP_EX_WITH_SEND_WITH_INV - 1);
 
 #ifdef HAVE_IBV_WR_ATOMIC_WRITE
-    if (in_set(opcodes, SWROCE_WR_ATOMIC_WRITE))
-        calls |= IBV_QP_EX_WITH_ATOMIC_WRITE;
+    if (in_set(opcodes, SWROCE_WR_ATOMIC_WRITE)) calls |= IBV_QP_EX_WITH_ATOMIC_WRITE;
 #endif
 #ifdef HAVE_IBV_WR_FLUSH
-    if (in_set(opcodes, SWROCE_WR_FLUSH))
-        calls |= IBV_QP_EX_WITH_FLUSH;
+    if (in_set(opcodes, SWROCE_WR_FLUSH)) calls |= IBV_QP_EX_WITH_FLUSH;
 #endif
     return calls;
 }

@@ -18,8 +18,7 @@ int destroy_in_kernel(ibv_context* context, uint32_t handle, ib_uverbs_destroy_s
 
 ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
     auto srq = make<Srq>();
-    if (!srq)
-        return nullptr;
+    if (!srq) return nullptr;
 
     ibv_srq_attr granted = init->attr;
     swroce_create_srq_resp response = {};
@@ -36,8 +35,7 @@ ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
         .out(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, granted.max_wr)
         .out(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, granted.max_sge)
         .out(UVERBS_ATTR_UHW_OUT, response);
-    if (method.run(pd->context))
-        return nullptr;
+    if (method.run(pd->context)) return nullptr;
     srq->ibv.handle = method.created();
 
     if (const int error = srq->queue.ring.map(as<Context>(pd->context).arenas, response.ring)) {
@@ -47,8 +45,7 @@ ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
     }
     srq->queue.max_sge = granted.max_sge;
     srq->domain.hold(pd);
-    if (srq->domain.single_threaded())
-        srq->queue.lock.disable();
+    if (srq->domain.single_threaded()) srq->queue.lock.disable();
     init->attr = granted;
     return &srq.release()->ibv;
 }
@@ -88,8 +85,7 @@ int destroy_srq(ibv_srq* ibv) {
     ib_uverbs_destroy_srq_resp response = {};
     const int error = destroy_in_kernel(ibv->context, ibv->handle, response);
 
-    if (!destroyed(error))
-        return error;
+    if (!destroyed(error)) return error;
     await_acks(*ibv, ibv->events_completed, response.events_reported);
     dispose(as<Srq>(ibv));
     return 0;

@@ -41,8 +41,7 @@ constexpr uint32_t kSendFlags =
 
 // A loop, since the usual list has one entry and a call of memcpy() would cost more.
 inline void copy_sges(void* to, const ibv_sge* from, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        static_cast<ibv_sge*>(to)[i] = from[i];
+    for (size_t i = 0; i < count; i++) static_cast<ibv_sge*>(to)[i] = from[i];
 }
 
 inline int set_sges(swroce_send_wqe& wqe, const ibv_sge* list, size_t count, uint32_t limit) {
@@ -71,8 +70,7 @@ int set_inline(swroce_send_wqe& wqe, const Piece* pieces, size_t count, uint32_t
     for (size_t i = 0; i < count; i++) {
         if (pieces[i].length > limit - length) [[unlikely]]
             return EINVAL;
-        if (pieces[i].length)
-            memcpy(data + length, bytes_of(pieces[i]), pieces[i].length);
+        if (pieces[i].length) memcpy(data + length, bytes_of(pieces[i]), pieces[i].length);
         length += pieces[i].length;
     }
     wqe.flags |= SWROCE_SEND_INLINE;
@@ -89,8 +87,7 @@ inline int set_destination(swroce_send_wqe& wqe, ibv_ah* ah, uint32_t qpn, uint3
 
 inline int set_bind(swroce_send_wqe& wqe, const ibv_mw* mw, uint32_t rkey,
                     const ibv_mw_bind_info& info) {
-    if (!mw || (!info.mr && info.length))
-        return EINVAL;
+    if (!mw || (!info.mr && info.length)) return EINVAL;
     wqe.bind = {.addr = info.addr,
                 .length = info.length,
                 .mr_lkey = info.mr ? info.mr->lkey : 0,
