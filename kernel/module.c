@@ -3,17 +3,25 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
+#include "net/socket.h"
 #include "verbs/device.h"
 
 static int __init swr_init(void)
 {
-	int err = swr_engines_start();
+	int err = swr_nets_start();
 
 	if (err)
 		return err;
-	err = swr_links_start();
+	err = swr_engines_start();
 	if (err)
-		swr_engines_stop();
+		goto stop_nets;
+	err = swr_links_start();
+	if (!err)
+		return 0;
+
+	swr_engines_stop();
+stop_nets:
+	swr_nets_stop();
 	return err;
 }
 
@@ -21,6 +29,7 @@ static void __exit swr_exit(void)
 {
 	swr_links_stop();
 	swr_engines_stop();
+	swr_nets_stop();
 }
 
 /* Built in, we must come after the RDMA core and IPv6. */

@@ -258,7 +258,7 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	qp->timer_at = SWR_NEVER;
 	hrtimer_setup(&qp->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	INIT_WORK(&qp->work, on_work);
-	swr_flow_init(&qp->flow, &engine->port);
+	swr_flow_init(&qp->flow, &engine->port, config->limits.type == SWR_QP_RC);
 
 	err = init_queues(qp, config) ? publish(qp, config->gsi) : -ENOMEM;
 	if (err) {

@@ -4,7 +4,7 @@
 /* The lock outlives the call that takes it, which sparse cannot follow. */
 static void hold(struct swr_cursor *cursor, struct swr_region *region)
 {
-	read_lock(&region->lock);
+	swr_region_read_lock(region);
 	__release(&region->lock);
 	cursor->region = region;
 }
@@ -86,7 +86,7 @@ bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
 	if (!region)
 		return false;
 
-	read_lock(&region->lock);
+	swr_region_read_lock(region);
 	allowed = swr_grant_allows(&region->grant, who, range->lkey,
 				   whole_region ? region->grant.iova : range->addr,
 				   whole_region ? 0 : range->length, access);

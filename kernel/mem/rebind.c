@@ -49,9 +49,9 @@ bool swr_region_register(struct swr_table *keys, const struct swr_subject *who,
 
 	if (!region)
 		return false;
-	write_lock(&region->lock);
+	swr_region_write_lock(region);
 	done = region->grant.pd == who->pd && load_staged(region, wr);
-	write_unlock(&region->lock);
+	swr_region_write_unlock(region);
 	return done;
 }
 
@@ -68,7 +68,7 @@ static struct swr_region *hold_parent(struct swr_table *keys, const struct swr_s
 	if (wr->bind.access & (SWR_ACCESS_REMOTE_WRITE | SWR_ACCESS_REMOTE_ATOMIC))
 		access |= SWR_ACCESS_LOCAL_WRITE;
 
-	read_lock(&parent->lock);
+	swr_region_read_lock(parent);
 	allowed = swr_grant_allows(&parent->grant, who, wr->bind.mr_lkey, wr->bind.addr,
 				   wr->bind.length, access);
 	if (allowed) {
@@ -84,7 +84,7 @@ static bool may_bind(const struct swr_region *window, const struct swroce_send_w
 {
 	if (window->kind == SWR_WINDOW_1)
 		return !(wr->bind.access & SWR_ACCESS_ZERO_BASED);
-	return window->kind == SWR_WINDOW_2 && !window->grant.valid && wr->bind.length;
+	return !window->grant.valid && wr->bind.length;
 }
 
 static void attach(struct swr_region *window, struct swr_region *parent,
@@ -114,7 +114,7 @@ bool swr_region_bind(struct swr_table *keys, const struct swr_subject *who,
 	struct swr_pages pages = {};
 	bool done;
 
-	if (!window)
+	if (!window || window->kind < SWR_WINDOW_1)
 		return false;
 	if (wr->bind.length) {
 		parent = hold_parent(keys, who, wr, &pages);
@@ -122,11 +122,11 @@ bool swr_region_bind(struct swr_table *keys, const struct swr_subject *who,
 			return false;
 	}
 
-	write_lock(&window->lock);
+	swr_region_write_lock(window);
 	done = window->grant.pd == who->pd && may_bind(window, wr);
 	if (done)
 		attach(window, parent, &pages, wr, who->qpn);
-	write_unlock(&window->lock);
+	swr_region_write_unlock(window);
 
 	if (!done)
 		release_parent(parent);
@@ -138,8 +138,7 @@ static bool may_invalidate(const struct swr_region *region, const struct swr_sub
 {
 	const struct swr_grant *grant = &region->grant;
 
-	if (grant->pd != who->pd ||
-	    (region->kind != SWR_REGION_FAST && region->kind != SWR_WINDOW_2))
+	if (grant->pd != who->pd)
 		return false;
 	/* Kernel users invalidate to be sure, with a key that may never have been live. */
 	if (!grant->valid && !remote)
@@ -156,12 +155,12 @@ bool swr_region_invalidate(struct swr_table *keys, const struct swr_subject *who
 	struct swr_region *region = swr_region_find(keys, key);
 	bool done;
 
-	if (!region)
+	if (!region || (region->kind != SWR_REGION_FAST && region->kind != SWR_WINDOW_2))
 		return false;
-	write_lock(&region->lock);
+	swr_region_write_lock(region);
 	done = may_invalidate(region, who, key, remote);
 	if (done)
 		swr_region_revoke(region);
-	write_unlock(&region->lock);
+	swr_region_write_unlock(region);
 	return done;
 }

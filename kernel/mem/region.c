@@ -48,10 +48,10 @@ int swr_region_publish(struct swr_table *keys, struct swr_region *region, bool v
 	if (err)
 		return err;
 
-	write_lock_bh(&region->lock);
+	swr_region_write_lock(region);
 	region->grant.key = region->entry.id << 8 | variant;
 	region->grant.valid = valid;
-	write_unlock_bh(&region->lock);
+	swr_region_write_unlock(region);
 	return 0;
 }
 
@@ -59,28 +59,28 @@ int swr_region_regrant(struct swr_region *region, const void *pd, u32 access)
 {
 	int err = -EBUSY;
 
-	write_lock_bh(&region->lock);
+	swr_region_write_lock(region);
 	if (!atomic_read(&region->windows)) {
 		region->grant.pd = pd;
 		region->grant.access = access;
 		err = 0;
 	}
-	write_unlock_bh(&region->lock);
+	swr_region_write_unlock(region);
 	return err;
 }
 
 /* On success nothing touches the region's memory any more. */
 int swr_region_unpublish(struct swr_table *keys, struct swr_region *region)
 {
-	write_lock_bh(&region->lock);
+	swr_region_write_lock(region);
 	if (atomic_read_acquire(&region->windows)) {
-		write_unlock_bh(&region->lock);
+		swr_region_write_unlock(region);
 		return -EBUSY;
 	}
 	swr_region_revoke(region);
 	/* With no PD, a request that has already found the region cannot revive it. */
 	region->grant.pd = NULL;
-	write_unlock_bh(&region->lock);
+	swr_region_write_unlock(region);
 
 	swr_table_remove(keys, &region->entry);
 	return 0;

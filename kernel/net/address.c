@@ -15,25 +15,40 @@ static u32 hash_of(const struct net *net, const struct in6_addr *gid)
 	return ipv6_addr_hash(gid) ^ hash32_ptr(net);
 }
 
-/* The caller keeps @netdev and @port until a grace period after swr_address_del(). */
+/* The caller keeps @port until a grace period after swr_address_del(). */
 struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
 				    const struct in6_addr *gid)
 {
 	struct swr_address *address = kzalloc(sizeof(*address), GFP_KERNEL_ACCOUNT);
+	struct hlist_head *bucket;
 
 	if (!address)
 		return ERR_PTR(-ENOMEM);
 
 	address->gid = *gid;
-	address->net = dev_net(netdev);
+	address->net = port->net;
 	address->ifindex = netdev->ifindex;
 	address->netdev = netdev;
 	address->port = port;
+	netdev_hold(netdev, &address->tracker, GFP_KERNEL);
 
+	/* A stacked netdev may have a device of its own, which then comes first. */
+	bucket = &addresses[hash_min(hash_of(port->net, gid), HASH_BITS(addresses))];
 	mutex_lock(&addresses_lock);
-	hash_add_rcu(addresses, &address->node, hash_of(address->net, gid));
+	if (netdev == port->netdev)
+		hlist_add_head_rcu(&address->node, bucket);
+	else
+		hlist_add_tail_rcu(&address->node, bucket);
 	mutex_unlock(&addresses_lock);
 	return address;
+}
+
+static void free_address(struct rcu_head *rcu)
+{
+	struct swr_address *address = container_of(rcu, struct swr_address, rcu);
+
+	netdev_put(address->netdev, &address->tracker);
+	kfree(address);
 }
 
 void swr_address_del(struct swr_address *address)
@@ -44,7 +59,7 @@ void swr_address_del(struct swr_address *address)
 
 	if (!swr_gid_is_multicast(&address->gid))
 		swr_routes_invalidate();
-	kfree_rcu(address, rcu);
+	call_rcu(&address->rcu, free_address);
 }
 
 /* Under RCU. */
@@ -65,7 +80,7 @@ static int set_membership(struct swr_port *port, const struct in6_addr *group, b
 {
 	struct in_device *in_dev = __in_dev_get_rtnl(port->netdev);
 
-	if (!port->sockets)
+	if (!port->open)
 		return -ENODEV;
 
 	if (!ipv6_addr_v4mapped(group)) {

@@ -17,6 +17,7 @@ struct swr_address {
 	const struct net *net;		/* compared, never followed */
 	int ifindex;
 	struct net_device *netdev;	/* the port's, or one stacked on it */
+	netdevice_tracker tracker;
 	struct swr_port *port;
 	struct rcu_head rcu;
 };

@@ -27,6 +27,8 @@ int swr_port_init(struct swr_port *port, struct net_device *netdev)
 
 void swr_port_destroy(struct swr_port *port)
 {
+	if (port->net)
+		swr_net_unpin(port->net);
 	netdev_put(port->netdev, &port->tracker);
 	free_percpu(port->counters);
 }
@@ -53,7 +55,6 @@ static int check_netdev(struct net_device *netdev)
 int swr_port_open(struct swr_port *port)
 {
 	struct net_device *netdev = port->netdev;
-	struct swr_sockets *sockets;
 	int err;
 
 	ASSERT_RTNL();
@@ -61,26 +62,28 @@ int swr_port_open(struct swr_port *port)
 	if (err)
 		return err;
 
-	sockets = swr_sockets_get(dev_net(netdev));
-	err = PTR_ERR_OR_ZERO(sockets);
+	err = swr_sockets_get(dev_net(netdev));
 	if (err == -EADDRINUSE)
 		pr_err("%s: UDP port %u is in use in this namespace; is rdma_rxe loaded?\n",
 		       netdev->name, ROCE_V2_UDP_DPORT);
 	else if (err)
 		pr_err("%s: cannot open UDP port %u: %pe\n", netdev->name, ROCE_V2_UDP_DPORT,
-		       sockets);
-	else
-		port->sockets = sockets;
-	return err;
+		       ERR_PTR(err));
+	if (err)
+		return err;
+
+	port->open = true;
+	port->net = dev_net(netdev);
+	swr_net_pin(port->net);
+	return 0;
 }
 
-/* Must happen before the netdev has left its namespace, which may then vanish. */
 void swr_port_close(struct swr_port *port)
 {
 	ASSERT_RTNL();
-	if (port->sockets)
-		swr_sockets_put(port->sockets);
-	port->sockets = NULL;
+	if (port->open)
+		swr_sockets_put(port->net);
+	port->open = false;
 }
 
 /* The largest path MTU that the link carries, in bytes. */

@@ -8,8 +8,6 @@
 
 #include "counters.h"
 
-struct swr_sockets;
-
 struct swr_counters {
 	u64 value[SWR_NR_COUNTERS];
 };
@@ -17,7 +15,8 @@ struct swr_counters {
 struct swr_port {
 	struct net_device *netdev;	/* held until swr_port_destroy() */
 	netdevice_tracker tracker;
-	struct swr_sockets *sockets;	/* while open; under RTNL */
+	struct net *net;		/* pinned from swr_port_open() on */
+	bool open;			/* under RTNL */
 	struct swr_counters __percpu *counters;
 };
 

@@ -11,6 +11,7 @@
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
 #include <net/netfilter/nf_conntrack.h>
+#include <net/netns/generic.h>
 #include <net/udp_tunnel.h>
 #include <net/xfrm.h>
 #include <rdma/ib_verbs.h>
@@ -18,15 +19,14 @@
 #include "net/rx.h"
 #include "net/socket.h"
 
-struct swr_sockets {
-	struct list_head node;
-	struct net *net;	/* alive as long as a netdev is in it */
-	unsigned int users;
+struct swr_net {
+	unsigned int users;	/* of the sockets */
 	struct socket *v4;
 	struct socket *v6;	/* NULL on a host without IPv6 */
+	atomic_t pins;
 };
 
-static LIST_HEAD(all_sockets);
+static unsigned int net_id __read_mostly;
 
 static int tunnel_receive(struct sock *sk, struct sk_buff *skb)
 {
@@ -60,6 +60,9 @@ static unsigned int take_udp(struct net *net, struct sk_buff *skb, u32 ip_len, i
 {
 	const struct udphdr *udp;
 
+	/* After NFQUEUE, some kernels run the remaining hooks in process context. */
+	if (!in_softirq())
+		return NF_ACCEPT;
 	if (skb_network_header_len(skb) != ip_len || !pskb_may_pull(skb, ip_len + sizeof(*udp)))
 		return NF_ACCEPT;
 
@@ -155,55 +158,89 @@ static int open_tunnel(struct net *net, int family, struct socket **result)
 	return 0;
 }
 
-static void free_sockets(struct swr_sockets *sockets)
+static void close_tunnels(struct swr_net *state)
 {
-	if (sockets->v4)
-		udp_tunnel_sock_release(sockets->v4);
-	if (sockets->v6)
-		udp_tunnel_sock_release(sockets->v6);
-	kfree(sockets);
+	if (state->v4)
+		udp_tunnel_sock_release(state->v4);
+	if (state->v6)
+		udp_tunnel_sock_release(state->v6);
+	state->v4 = NULL;
+	state->v6 = NULL;
 }
 
-struct swr_sockets *swr_sockets_get(struct net *net)
+int swr_sockets_get(struct net *net)
 {
-	struct swr_sockets *sockets;
+	struct swr_net *state = net_generic(net, net_id);
 	int err;
 
 	ASSERT_RTNL();
-	list_for_each_entry(sockets, &all_sockets, node) {
-		if (net_eq(sockets->net, net)) {
-			sockets->users++;
-			return sockets;
-		}
-	}
+	if (state->users++)
+		return 0;
 
-	sockets = kzalloc(sizeof(*sockets), GFP_KERNEL);
-	if (!sockets)
-		return ERR_PTR(-ENOMEM);
-
-	err = open_tunnel(net, AF_INET, &sockets->v4);
+	err = open_tunnel(net, AF_INET, &state->v4);
 	if (!err)
-		err = open_tunnel(net, AF_INET6, &sockets->v6);
+		err = open_tunnel(net, AF_INET6, &state->v6);
 	if (!err)
 		err = add_hooks(net);
 	if (err) {
-		free_sockets(sockets);
-		return ERR_PTR(err);
+		close_tunnels(state);
+		state->users = 0;
 	}
-
-	sockets->net = net;
-	sockets->users = 1;
-	list_add(&sockets->node, &all_sockets);
-	return sockets;
+	return err;
 }
 
-void swr_sockets_put(struct swr_sockets *sockets)
+void swr_sockets_put(struct net *net)
 {
+	struct swr_net *state = net_generic(net, net_id);
+
 	ASSERT_RTNL();
-	if (--sockets->users)
+	if (--state->users)
 		return;
 
-	list_del(&sockets->node);
-	remove_hooks(sockets->net);
-	free_sockets(sockets);
+	remove_hooks(net);
+	close_tunnels(state);
+}
+
+static atomic_t *pins_of(struct net *net)
+{
+	return &((struct swr_net *)net_generic(net, net_id))->pins;
+}
+
+void swr_net_pin(struct net *net)
+{
+	atomic_inc(pins_of(net));
+}
+
+void swr_net_unpin(struct net *net)
+{
+	atomic_t *pins = pins_of(net);
+
+	if (atomic_dec_and_test(pins))
+		wake_up_var(pins);
+}
+
+/* The namespace's netdevs have left it by now, so its devices are on their way out. */
+static void __net_exit wait_for_ports(struct net *net)
+{
+	atomic_t *pins = pins_of(net);
+
+	wait_var_event(pins, !atomic_read(pins));
+}
+
+static struct pernet_operations net_ops = {
+	.exit = wait_for_ports,
+	.id = &net_id,
+	.size = sizeof(struct swr_net),
+};
+
+int __init swr_nets_start(void)
+{
+	return register_pernet_subsys(&net_ops);
+}
+
+void swr_nets_stop(void)
+{
+	unregister_pernet_subsys(&net_ops);
+	/* For the callbacks that free addresses. */
+	rcu_barrier();
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
+#include <net/sch_generic.h>
 #include <net/udp.h>
 
 #include "net/tx.h"
@@ -17,9 +18,13 @@
 #define MAX_WAIT_SHIFT		6
 #define MAX_REFUSALS		64
 
-void swr_flow_init(struct swr_flow *flow, struct swr_port *port)
+void swr_flow_init(struct swr_flow *flow, struct swr_port *port, bool drops_duplicates)
 {
-	*flow = (struct swr_flow){ .port = port, .ip_id = get_random_u32() };
+	*flow = (struct swr_flow){
+		.port = port,
+		.ip_id = get_random_u32(),
+		.drops_duplicates = drops_duplicates,
+	};
 }
 
 static void drop_held(struct swr_flow *flow)
@@ -113,6 +118,21 @@ static int output(const struct swr_route *route, const struct swr_batch *batch)
 	return ip_local_out(net, NULL, skb);
 }
 
+/*
+ * Whether a refused batch can go again without harm. Some of it may have got
+ * through: a multicast is looped back first, and a device without a qdisc takes
+ * the segments one by one.
+ */
+static bool may_repeat(const struct swr_flow *flow, const struct swr_batch *batch)
+{
+	const struct netdev_queue *queue = netdev_get_tx_queue(flow->route.dst->dev, 0);
+
+	if (flow->drops_duplicates)
+		return true;
+	return !swr_gid_is_multicast(&flow->route.av.dst) &&
+	       (batch->count == 1 || rcu_dereference_bh(queue->qdisc)->enqueue);
+}
+
 /* Returns false if there is no room for the batch now. */
 static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 {
@@ -126,8 +146,11 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 		outcome = SWR_CNT_TX_MTU_EXCEEDED;
 	} else {
 		err = output(route, batch);
-		if (err == NET_XMIT_DROP || err == -ENOMEM || err == -ENOBUFS)
-			return false;
+		if (err == -ENOMEM || err == -ENOBUFS || err == NET_XMIT_DROP) {
+			if (may_repeat(flow, batch))
+				return false;
+			err = -ENOBUFS;
+		}
 		outcome = err < 0 ? SWR_CNT_TX_DROPPED : SWR_CNT_TX_PACKETS;
 		swr_port_count(flow->port, SWR_CNT_TX_BATCHES, err >= 0);
 	}

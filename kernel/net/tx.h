@@ -29,6 +29,7 @@ struct swr_flow {
 	struct swr_port *port;
 	struct swr_route route;
 	u16 ip_id;
+	bool drops_duplicates;	/* the receiver does */
 	u8 refusals;		/* in a row */
 	u64 retry_at;		/* if not 0, the flow is stalled until then */
 	struct swr_batch held;	/* with a reference on its page, if it has one */
@@ -43,7 +44,7 @@ struct swr_tx {
 	struct swr_pool pool;
 };
 
-void swr_flow_init(struct swr_flow *flow, struct swr_port *port);
+void swr_flow_init(struct swr_flow *flow, struct swr_port *port, bool drops_duplicates);
 void swr_flow_release(struct swr_flow *flow);
 void swr_flow_resume(struct swr_flow *flow, u64 now);
 

@@ -14,6 +14,7 @@ int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr)
 		return -EINVAL;
 
 	*av = (struct swr_av){
+		.net = swr_engine(grh->sgid_attr->device)->port.net,
 		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
 		.traffic_class = grh->traffic_class,
 		.hop_limit = grh->hop_limit,
@@ -25,12 +26,10 @@ int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr)
 
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
-	if (!IS_ERR(netdev)) {
-		av->net = dev_net(netdev);
+	if (!IS_ERR(netdev) && net_eq(dev_net(netdev), av->net))
 		av->ifindex = netdev->ifindex;
-	}
 	rcu_read_unlock();
-	return PTR_ERR_OR_ZERO(netdev);
+	return av->ifindex ? 0 : -EADDRNOTAVAIL;
 }
 
 static int publish(struct swr_engine *engine, struct swr_ah *ah, struct ib_udata *udata)

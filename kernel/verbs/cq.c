@@ -168,7 +168,11 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	       produced(ring) != READ_ONCE(ring->shared->head);
 }
 
-/* A kernel user must not be handed a pointer to a QP that is gone. */
+/*
+ * A kernel user must not be handed a pointer to a QP that is gone. Nor may the
+ * QP's last event still be on its way: ib_free_cq() cancels the polling that an
+ * event starts before it calls us.
+ */
 void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp)
 {
 	const struct swr_ring *ring = &cq->memory.ring;
@@ -178,6 +182,7 @@ void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp)
 	if (!cq->cq.kernel)
 		return;
 
+	flush_work(&cq->cq.handler_work);
 	spin_lock_irqsave(&cq->poll_lock, flags);
 	tail = produced(ring);
 	for (i = ring->shared->head; i != tail; i++) {

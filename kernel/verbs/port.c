@@ -107,14 +107,21 @@ static int query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u16 *pke
 	return 0;
 }
 
-/* The core holds the GID's netdev until a grace period after del_gid(). */
 static int add_gid(const struct ib_gid_attr *attr, void **context)
 {
+	struct net_device *netdev = rcu_dereference_protected(attr->ndev, true);
+	struct swr_port *port = &swr_engine(attr->device)->port;
 	struct swr_address *address;
 
-	address = swr_address_add(&swr_engine(attr->device)->port,
-				  rcu_dereference_protected(attr->ndev, true),
-				  (const struct in6_addr *)&attr->gid);
+	/*
+	 * The core also lists the addresses of stacked netdevs that are in other
+	 * namespaces. Such a GID stays unusable; refusing it would log a line.
+	 */
+	*context = NULL;
+	if (!net_eq(dev_net(netdev), port->net))
+		return 0;
+
+	address = swr_address_add(port, netdev, (const struct in6_addr *)&attr->gid);
 	if (IS_ERR(address))
 		return PTR_ERR(address);
 	*context = address;
@@ -123,7 +130,8 @@ static int add_gid(const struct ib_gid_attr *attr, void **context)
 
 static int del_gid(const struct ib_gid_attr *attr, void **context)
 {
-	swr_address_del(*context);
+	if (*context)
+		swr_address_del(*context);
 	return 0;
 }
 
