@@ -54,9 +54,10 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     counting = options.meter == "count"
     cpus = options.cpus or (1 if counting else 2)
     # With one CPU at first, QEMU 7.2 cannot race with the kernel patching its own text.
+    # noreplace-smp spares it patching every lock prefix back in when the others come up.
     line = ["console=ttyS0", "maxcpus=1", "panic=-1", "oops=panic", "reboot=t", "pci=noacpi",
-            "printk.time=1", "no_timer_check", "cryptomgr.notests", "mitigations=off",
-            "loglevel=8" if options.console else "loglevel=5"]
+            "noreplace-smp", "printk.time=1", "no_timer_check", "cryptomgr.notests",
+            "mitigations=off", "loglevel=8" if options.console else "loglevel=5"]
     if not kvm:
         # QEMU translates a program afresh at each new address, which doubles its start-up time.
         line += ["tsc=reliable", "norandmaps"]
