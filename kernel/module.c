@@ -4,6 +4,7 @@
 #include <rdma/rdma_netlink.h>
 
 #include "net/socket.h"
+#include "net/v1.h"
 #include "verbs/device.h"
 
 static int __init swr_init(void)
@@ -16,9 +17,12 @@ static int __init swr_init(void)
 	if (err)
 		goto stop_nets;
 	err = swr_links_start();
-	if (!err)
-		return 0;
+	if (err)
+		goto stop_engines;
+	swr_v1_start();
+	return 0;
 
+stop_engines:
 	swr_engines_stop();
 stop_nets:
 	swr_nets_stop();
@@ -27,6 +31,7 @@ stop_nets:
 
 static void __exit swr_exit(void)
 {
+	swr_v1_stop();
 	swr_links_stop();
 	swr_engines_stop();
 	swr_nets_stop();

@@ -23,11 +23,17 @@ static inline u32 swr_table_hash(const void *id, u32 len, u32 seed)
 	return *(const u32 *)id;
 }
 
+static inline int swr_table_differs(struct rhashtable_compare_arg *arg, const void *entry)
+{
+	return ((const struct swr_entry *)entry)->id != *(const u32 *)arg->key;
+}
+
 static const struct rhashtable_params swr_table_params = {
 	.key_len = sizeof(u32),
 	.key_offset = offsetof(struct swr_entry, id),
 	.head_offset = offsetof(struct swr_entry, node),
 	.hashfn = swr_table_hash,
+	.obj_cmpfn = swr_table_differs,
 	.automatic_shrinking = true,
 };
 

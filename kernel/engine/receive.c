@@ -143,7 +143,7 @@ bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct
 	u8 grh[SWR_GRH_LEN] __aligned(4);
 
 	cqe->flags |= SWROCE_WC_GRH;
-	cqe->network = rx->ipv6 ? SWROCE_NETWORK_IPV6 : SWROCE_NETWORK_IPV4;
+	cqe->network = rx->network;
 	if (swr_conn_qp(conn)->recv_cq->kernel)
 		swr_cqe_extra(cqe)->vlan = swr_rx_vlan(rx);
 
@@ -163,7 +163,7 @@ static bool from_peer(const struct swr_qp *qp, const struct swr_rx *rx)
 	if (qp->conn.attr.type == SWR_QP_UD || qp->conn.state < SWR_STATE_RTR)
 		return true;
 	return ipv6_addr_equal(&rx->from, &av->dst) && ipv6_addr_equal(&rx->to->gid, &av->src) &&
-	       rx->to->net == av->net && (rx->to->ifindex == av->ifindex || rx->looped);
+	       rx->to->v1 == av->v1 && (rx->to->ifindex == av->ifindex || rx->looped);
 }
 
 static void feed(struct swr_qp *qp, const struct incoming *in)

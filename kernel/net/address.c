@@ -3,6 +3,7 @@
 #include <linux/igmp.h>
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
+#include <net/l3mdev.h>
 
 #include "net/address.h"
 #include "net/routing.h"
@@ -17,7 +18,7 @@ static u32 hash_of(const struct net *net, const struct in6_addr *gid)
 
 /* The caller keeps @port until a grace period after swr_address_del(). */
 struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
-				    const struct in6_addr *gid)
+				    const struct in6_addr *gid, bool v1)
 {
 	struct swr_address *address = kzalloc(sizeof(*address), GFP_KERNEL_ACCOUNT);
 	struct hlist_head *bucket;
@@ -28,6 +29,7 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 	address->gid = *gid;
 	address->net = port->net;
 	address->ifindex = netdev->ifindex;
+	address->v1 = v1;
 	address->netdev = netdev;
 	address->port = port;
 	netdev_hold(netdev, &address->tracker, GFP_KERNEL);
@@ -62,15 +64,33 @@ void swr_address_del(struct swr_address *address)
 	call_rcu(&address->rcu, free_address);
 }
 
-/* Under RCU. */
+static bool matches(const struct swr_address *address, const struct net *net,
+		    const struct in6_addr *gid, bool v1)
+{
+	return address->net == net && address->v1 == v1 && ipv6_addr_equal(&address->gid, gid);
+}
+
+/* The address on one netdev. Under RCU. */
 struct swr_address *swr_address_find(const struct net *net, int ifindex,
-				     const struct in6_addr *gid)
+				     const struct in6_addr *gid, bool v1)
 {
 	struct swr_address *address;
 
 	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
-		if (address->net == net && ipv6_addr_equal(&address->gid, gid) &&
-		    (address->ifindex == ifindex || ifindex == SWR_ANY_IFINDEX))
+		if (matches(address, net, gid, v1) && address->ifindex == ifindex)
+			return address;
+	return NULL;
+}
+
+/* The address on any netdev of the VRF with that ifindex, or with 0 of no VRF. Under RCU. */
+struct swr_address *swr_address_find_local(const struct net *net, int vrf,
+					   const struct in6_addr *gid, bool v1)
+{
+	struct swr_address *address;
+
+	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
+		if (matches(address, net, gid, v1) &&
+		    l3mdev_master_ifindex_rcu(address->netdev) == vrf)
 			return address;
 	return NULL;
 }
@@ -101,7 +121,7 @@ static int set_membership(struct swr_port *port, const struct in6_addr *group, b
 
 struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group)
 {
-	struct swr_address *address = swr_address_add(port, port->netdev, group);
+	struct swr_address *address = swr_address_add(port, port->netdev, group, false);
 	int err;
 
 	if (IS_ERR(address))

@@ -16,19 +16,20 @@ struct swr_address {
 	struct in6_addr gid;		/* IPv4 in its mapped form */
 	const struct net *net;		/* compared, never followed */
 	int ifindex;
+	bool v1;			/* RoCE v1 has GIDs of its own */
 	struct net_device *netdev;	/* the port's, or one stacked on it */
 	netdevice_tracker tracker;
 	struct swr_port *port;
 	struct rcu_head rcu;
 };
 
-#define SWR_ANY_IFINDEX 0
-
 struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
-				    const struct in6_addr *gid);
+				    const struct in6_addr *gid, bool v1);
 void swr_address_del(struct swr_address *address);
 struct swr_address *swr_address_find(const struct net *net, int ifindex,
-				     const struct in6_addr *gid);
+				     const struct in6_addr *gid, bool v1);
+struct swr_address *swr_address_find_local(const struct net *net, int vrf,
+					   const struct in6_addr *gid, bool v1);
 
 struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group);
 void swr_address_leave(struct swr_address *address);

@@ -8,6 +8,7 @@
 
 #include "net/port.h"
 #include "net/socket.h"
+#include "net/v1.h"
 #include "wire/icrc.h"
 
 /* The longest headers before a payload: IPv6, UDP, BTH, RETH and immediate data. */
@@ -21,6 +22,7 @@ int swr_port_init(struct swr_port *port, struct net_device *netdev)
 		return -ENOMEM;
 
 	port->netdev = netdev;
+	port->v1 = swr_v1_enabled() && netdev->type == ARPHRD_ETHER;
 	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
 	return 0;
 }
@@ -40,10 +42,13 @@ static int check_netdev(struct net_device *netdev)
 		return -ENODEV;
 
 	if (is_vlan_dev(netdev))
-		pr_err("%s: is a VLAN; add the link on %s, which then serves its VLANs too\n",
+		pr_err("%s: is a VLAN; use \"rdma link add NAME type swroce netdev %s\", which serves its VLANs too\n",
 		       netdev->name, vlan_dev_real_dev(netdev)->name);
-	else if (netdev->type != ARPHRD_ETHER && netdev->type != ARPHRD_LOOPBACK)
-		pr_err("%s: not an Ethernet interface\n", netdev->name);
+	else if (netdev->type == ARPHRD_INFINIBAND)
+		pr_err("%s: is IP over InfiniBand; use the adapter's own RDMA device\n",
+		       netdev->name);
+	else if (netif_is_l3_master(netdev))
+		pr_err("%s: is a VRF; add the link on an interface in it\n", netdev->name);
 	else if (netdev->mtu < MIN_PATH_MTU + OVERHEAD)
 		pr_err("%s: MTU %u is too small; RoCE needs %u\n", netdev->name, netdev->mtu,
 		       MIN_PATH_MTU + OVERHEAD);

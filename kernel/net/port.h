@@ -16,6 +16,7 @@ struct swr_port {
 	struct net_device *netdev;	/* held until swr_port_destroy() */
 	netdevice_tracker tracker;
 	struct net *net;		/* pinned from swr_port_open() on */
+	bool v1;			/* also speaks RoCE v1 */
 	bool open;			/* under RTNL */
 	struct swr_counters __percpu *counters;
 };

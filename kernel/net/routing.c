@@ -2,10 +2,12 @@
 #include <linux/moduleparam.h>
 #include <net/inet_ecn.h>
 #include <net/ip6_route.h>
+#include <net/l3mdev.h>
 #include <net/route.h>
 #include <rdma/ib_verbs.h>
 
 #include "net/routing.h"
+#include "net/v1.h"
 
 enum gso_mode { GSO_AUTO, GSO_ALWAYS, GSO_NEVER };
 
@@ -83,12 +85,13 @@ void swr_route_set(struct swr_route *route, const struct swr_av *av)
 
 	swr_route_release(route);
 	route->av = *av;
-	route->ipv6 = !ipv6_addr_v4mapped(&av->dst);
+	route->ipv6 = av->v1 || !ipv6_addr_v4mapped(&av->dst);
 	memset(route->header, 0, sizeof(route->header));
 
 	if (route->ipv6) {
 		ip6_flow_hdr(&route->ip6, traffic_class(av), htonl(av->flow_label));
-		route->ip6.nexthdr = IPPROTO_UDP;
+		route->ip6.nexthdr = av->v1 ? SWR_GRH_NEXT_BTH : IPPROTO_UDP;
+		route->ip6.hop_limit = av->hop_limit;
 		route->ip6.saddr = av->src;
 		route->ip6.daddr = av->dst;
 		route->header_len = SWR_IPV6_LEN + SWR_UDP_LEN;
@@ -103,6 +106,8 @@ void swr_route_set(struct swr_route *route, const struct swr_av *av)
 		route->header_len = SWR_IPV4_LEN + SWR_UDP_LEN;
 	}
 	memcpy(route->header + route->header_len - SWR_UDP_LEN, &udp, sizeof(udp));
+	if (av->v1)
+		route->header_len -= SWR_UDP_LEN;
 }
 
 static struct dst_entry *lookup4(struct net *net, const struct swr_av *av, int oif)
@@ -148,39 +153,52 @@ static struct dst_entry *lookup(struct net *net, const struct swr_route *route, 
 	return route->ipv6 ? lookup6(net, &route->av, oif) : lookup4(net, &route->av, oif);
 }
 
+static bool is_local(const struct swr_route *route, const struct dst_entry *dst)
+{
+	if (route->ipv6)
+		return ((const struct rt6_info *)dst)->rt6i_flags & RTF_LOCAL;
+	return ((const struct rtable *)dst)->rt_flags & RTCF_LOCAL;
+}
+
 /*
  * Packets leave by the netdev of their source address, unless they are for
- * this namespace itself, which a lookup bound to that netdev would not see.
+ * another netdev of this host, which a lookup bound to the first would not see.
  */
-static struct dst_entry *find_dst(struct net *net, const struct swr_route *route)
+static struct dst_entry *find_dst(const struct net_device *source, const struct swr_route *route)
 {
+	int vrf = l3mdev_master_ifindex_rcu(source);
 	const struct swr_av *av = &route->av;
+	struct net *net = dev_net(source);
 	struct dst_entry *dst;
 
-	if (!swr_gid_is_multicast(&av->dst) && swr_address_find(net, SWR_ANY_IFINDEX, &av->dst) &&
+	if (!swr_gid_is_multicast(&av->dst) && swr_address_find_local(net, vrf, &av->dst, false) &&
 	    !(route->ipv6 && (__ipv6_addr_type(&av->dst) & IPV6_ADDR_LINKLOCAL))) {
-		dst = lookup(net, route, 0);
-		if (dst && (dst->dev->flags & IFF_LOOPBACK))
+		dst = lookup(net, route, vrf);
+		if (dst && is_local(route, dst))
 			return dst;
 		dst_release(dst);
 	}
 	return lookup(net, route, av->ifindex);
 }
 
-static bool resolve(struct swr_route *route)
+static struct net_device *resolve(struct swr_route *route)
 {
 	const struct swr_av *av = &route->av;
 	const struct swr_address *source;
 
 	swr_route_release(route);
 	route->generation = atomic_read_acquire(&generation);
+	route->may_batch = false;
 
-	source = swr_address_find(av->net, av->ifindex, &av->src);
+	source = swr_address_find(av->net, av->ifindex, &av->src, av->v1);
 	if (!source || dev_net(source->netdev) != av->net)
-		return false;
-	route->dst = find_dst(dev_net(source->netdev), route);
+		return NULL;
+	if (av->v1)
+		return swr_v1_exit(source, av);
+
+	route->dst = find_dst(source->netdev, route);
 	if (!route->dst)
-		return false;
+		return NULL;
 
 	route->may_batch = may_batch(route);
 	if (!route->ipv6) {
@@ -189,14 +207,15 @@ static bool resolve(struct swr_route *route)
 		route->ip6.hop_limit = av->hop_limit ?: ip6_dst_hoplimit(route->dst);
 		route->cookie = rt6_get_cookie((struct rt6_info *)route->dst);
 	}
-	return true;
+	return route->dst->dev;
 }
 
-/* Under RCU. Returns whether there is a route, which is then in route->dst. */
-bool swr_route_refresh(struct swr_route *route)
+/* Under RCU. Sets route->netdev, to NULL if there is no route. */
+void swr_route_refresh(struct swr_route *route)
 {
 	if (likely(route->dst && route->generation == atomic_read(&generation) &&
 		   dst_check(route->dst, route->cookie)))
-		return true;
-	return resolve(route);
+		route->netdev = READ_ONCE(route->dst->dev);
+	else
+		route->netdev = resolve(route);
 }

@@ -3,6 +3,7 @@
 #ifndef SWR_NET_ROUTING_H
 #define SWR_NET_ROUTING_H
 
+#include <linux/ip.h>
 #include <net/dst.h>
 
 #include "net/address.h"
@@ -18,15 +19,18 @@ struct swr_av {
 	u16 src_port;
 	u8 traffic_class;
 	u8 hop_limit;
-	u32 zero;
+	u8 v1;			/* RoCE v1, which is not routed but sent to @dst_mac */
+	u8 dst_mac[ETH_ALEN];
+	u8 zero[5];
 };
 
 struct swr_route {
 	struct swr_av av;
+	struct net_device *netdev;	/* where packets leave; good for one RCU section */
 	struct dst_entry *dst;
 	u32 cookie;
 	u32 generation;
-	bool ipv6;
+	bool ipv6;			/* or a GRH */
 	bool may_batch;
 	u8 header_len;
 	union {
@@ -38,7 +42,7 @@ struct swr_route {
 
 void swr_route_set(struct swr_route *route, const struct swr_av *av);
 void swr_route_release(struct swr_route *route);
-bool swr_route_refresh(struct swr_route *route);
+void swr_route_refresh(struct swr_route *route);
 void swr_routes_invalidate(void);
 
 #endif

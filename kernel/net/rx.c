@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/if_vlan.h>
 #include <net/ip.h>
+#include <net/l3mdev.h>
+#include <net/route.h>
 
 #include "net/rx.h"
 #include "wire/packet.h"
@@ -25,7 +27,9 @@ void swr_rx_grh(const struct swr_rx *rx, u8 *grh)
 {
 	u32 udp_len = SWR_UDP_LEN + rx->size;
 
-	if (rx->ipv6) {
+	if (rx->network == SWROCE_NETWORK_ROCE_V1) {
+		memcpy(grh, rx->ip, SWR_GRH_LEN);
+	} else if (rx->network == SWROCE_NETWORK_IPV6) {
 		memcpy(grh, rx->ip, SWR_IPV6_LEN);
 		((struct ipv6hdr *)grh)->payload_len = htons(udp_len);
 	} else {
@@ -45,27 +49,53 @@ u16 swr_rx_vlan(const struct swr_rx *rx)
 	return is_vlan_dev(rx->to->netdev) ? vlan_dev_vlan_id(rx->to->netdev) : 0xffff;
 }
 
-static const struct swr_address *destination(struct net *net, const struct sk_buff *skb, bool ipv6)
+/* In a VRF, skb->dev is the VRF's own device, which also stands in for lo. */
+static int arrival_ifindex(const struct sk_buff *skb, u8 network)
 {
-	int ifindex = ipv6 ? inet6_sdif(skb) : inet_sdif(skb);
+	int slave = 0;
+
+	if (network == SWROCE_NETWORK_IPV4)
+		slave = inet_sdif(skb);
+	else if (network == SWROCE_NETWORK_IPV6)
+		slave = inet6_sdif(skb);
+	return slave ?: skb->dev->ifindex;
+}
+
+static bool is_looped(const struct sk_buff *skb)
+{
+	return (skb->dev->flags & IFF_LOOPBACK) ||
+	       (netif_is_l3_master(skb->dev) && skb->pkt_type == PACKET_LOOPBACK);
+}
+
+static const struct swr_address *destination(struct net *net, const struct sk_buff *skb, u8 network)
+{
+	const struct in6_addr *gid = &ipv6_hdr(skb)->daddr;
+	bool v1 = network == SWROCE_NETWORK_ROCE_V1;
+	const struct swr_address *address;
 	struct in6_addr mapped;
 
-	if (skb->dev->flags & IFF_LOOPBACK)
-		ifindex = SWR_ANY_IFINDEX;
-	else if (!ifindex)
-		ifindex = skb->dev->ifindex;
+	if (network == SWROCE_NETWORK_IPV4) {
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &mapped);
+		gid = &mapped;
+	}
+	if (!is_looped(skb))
+		return swr_address_find(net, arrival_ifindex(skb, network), gid, v1);
 
-	if (ipv6)
-		return swr_address_find(net, ifindex, &ipv6_hdr(skb)->daddr);
-	ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &mapped);
-	return swr_address_find(net, ifindex, &mapped);
+	/* Two netdevs may have one address. The route knows whose it was. */
+	address = NULL;
+	if (!v1)
+		address = swr_address_find(net, gid == &mapped ? inet_iif(skb) : IP6CB(skb)->iif,
+					   gid, false);
+	return address ?: swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev), gid, v1);
 }
 
 static bool map_pieces(struct swr_rx *rx, struct sk_buff *skb)
 {
-	u32 start = skb_transport_offset(skb) + SWR_UDP_LEN;
+	u32 start = skb_transport_offset(skb);
 	int i;
 
+	if (rx->network != SWROCE_NETWORK_ROCE_V1)
+		start += SWR_UDP_LEN;
 	if (skb_has_frag_list(skb) && skb_linearize(skb))
 		return false;
 
@@ -90,14 +120,18 @@ static bool map_pieces(struct swr_rx *rx, struct sk_buff *skb)
 static void read_ip_header(struct swr_rx *rx, const struct sk_buff *skb)
 {
 	rx->ip = skb_network_header(skb);
-	rx->looped = skb->dev->flags & IFF_LOOPBACK;
-	if (rx->ipv6) {
-		rx->from = ipv6_hdr(skb)->saddr;
-	} else {
+	rx->looped = is_looped(skb);
+	if (rx->network == SWROCE_NETWORK_IPV4) {
 		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &rx->from);
 		rx->ip_id = ntohs(ip_hdr(skb)->id);
+	} else {
+		rx->from = ipv6_hdr(skb)->saddr;
 	}
-	swr_icrc_prefix_init(&rx->prefix, rx->ip, rx->ipv6);
+
+	if (rx->network == SWROCE_NETWORK_ROCE_V1)
+		swr_icrc_prefix_init_v1(&rx->prefix, rx->ip);
+	else
+		swr_icrc_prefix_init(&rx->prefix, rx->ip, rx->network == SWROCE_NETWORK_IPV6);
 }
 
 /* tc can hand a packet back to the stack from inside our own transmit call. */
@@ -112,13 +146,14 @@ static void receive_later(struct sk_buff *skb)
 }
 
 /*
- * Takes a UDP datagram to port 4791 whose length and checksum are right, in
- * softirq. Returns false, leaving it alone, if it is not addressed to a port.
+ * Takes a UDP datagram to port 4791, or a RoCE v1 frame, whose lengths and
+ * checksum are right, in softirq. Returns false, leaving it alone, if it is not
+ * addressed to a port.
  */
-bool swr_rx_skb(struct net *net, struct sk_buff *skb)
+bool swr_rx_skb(struct net *net, struct sk_buff *skb, u8 network)
 {
-	bool ipv6 = ip_hdr(skb)->version == 6;
-	const struct swr_address *to = destination(net, skb, ipv6);
+	u32 ip_len = network == SWROCE_NETWORK_IPV4 ? SWR_IPV4_LEN : SWR_IPV6_LEN;
+	const struct swr_address *to = destination(net, skb, network);
 	struct swr_rx *rx = this_cpu_ptr(&scratch);
 
 	if (!to)
@@ -128,14 +163,14 @@ bool swr_rx_skb(struct net *net, struct sk_buff *skb)
 		return true;
 	}
 
-	/* RoCEv2 allows neither IP options nor extension headers. */
-	if (skb_network_header_len(skb) != (ipv6 ? SWR_IPV6_LEN : SWR_IPV4_LEN)) {
+	rx->to = to;
+	rx->network = network;
+	/* RoCE allows neither IP options nor extension headers. */
+	if (skb_network_header_len(skb) != ip_len) {
 		swr_port_count(to->port, SWR_CNT_RX_MALFORMED, 1);
 	} else if (!map_pieces(rx, skb)) {
 		swr_port_count(to->port, SWR_CNT_RX_NO_MEMORY, 1);
 	} else {
-		rx->to = to;
-		rx->ipv6 = ipv6;
 		read_ip_header(rx, skb);
 		swr_rx_deliver(rx);
 	}

@@ -5,11 +5,12 @@
 
 #include <linux/skbuff.h>
 #include <linux/uio.h>
+#include <rdma/swroce-abi.h>
 
 #include "net/address.h"
 #include "wire/icrc.h"
 
-/* A place in the bytes after the UDP header. Its users stay within them. */
+/* A place in the bytes from the first BTH on. Its users stay within them. */
 struct swr_reader {
 	const struct kvec *piece;
 	u32 offset;
@@ -18,8 +19,8 @@ struct swr_reader {
 struct swr_rx {
 	const struct swr_address *to;
 	struct in6_addr from;
-	const u8 *ip;		/* the IP header, and the UDP header after it */
-	bool ipv6;
+	const u8 *ip;		/* the IP header, and the UDP header after it; or the GRH */
+	u8 network;		/* SWROCE_NETWORK_* */
 	bool looped;		/* never left this namespace */
 
 	/* The current packet. */
@@ -33,7 +34,7 @@ struct swr_rx {
 	struct kvec pieces[MAX_SKB_FRAGS + 1];
 };
 
-bool swr_rx_skb(struct net *net, struct sk_buff *skb);
+bool swr_rx_skb(struct net *net, struct sk_buff *skb, u8 network);
 void swr_rx_grh(const struct swr_rx *rx, u8 *grh);
 u16 swr_rx_vlan(const struct swr_rx *rx);
 void swr_reader_copy(struct swr_reader reader, void *to, u32 length);

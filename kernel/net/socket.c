@@ -28,9 +28,14 @@ struct swr_net {
 
 static unsigned int net_id __read_mostly;
 
+static u8 network_of(int family)
+{
+	return family == AF_INET ? SWROCE_NETWORK_IPV4 : SWROCE_NETWORK_IPV6;
+}
+
 static int tunnel_receive(struct sock *sk, struct sk_buff *skb)
 {
-	if (!swr_rx_skb(sock_net(sk), skb))
+	if (!swr_rx_skb(sock_net(sk), skb, network_of(sk->sk_family)))
 		kfree_skb(skb);
 	return 0;
 }
@@ -69,14 +74,15 @@ static unsigned int take_udp(struct net *net, struct sk_buff *skb, u32 ip_len, i
 	udp = udp_hdr(skb);
 	if (udp->dest != htons(ROCE_V2_UDP_DPORT) || ntohs(udp->len) != skb->len - ip_len)
 		return NF_ACCEPT;
-	if (udp->check && !skb_csum_unnecessary(skb))
+	if (udp->check && !skb_csum_unnecessary(skb) &&
+	    nf_checksum(skb, NF_INET_LOCAL_IN, ip_len, IPPROTO_UDP, family))
 		return NF_ACCEPT;
 	if (skb_is_gso(skb) && (skb_shinfo(skb)->gso_type & ~SKB_GSO_DODGY) != SKB_GSO_UDP_L4)
 		return NF_ACCEPT;
 	if (!conntrack_is_done(skb) || !xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
 		return NF_ACCEPT;
 
-	return swr_rx_skb(net, skb) ? NF_STOLEN : NF_ACCEPT;
+	return swr_rx_skb(net, skb, network_of(family)) ? NF_STOLEN : NF_ACCEPT;
 }
 
 static unsigned int hook_ipv4(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
@@ -89,7 +95,7 @@ static unsigned int hook_ipv4(void *priv, struct sk_buff *skb, const struct nf_h
 static unsigned int __maybe_unused hook_ipv6(void *priv, struct sk_buff *skb,
 					     const struct nf_hook_state *state)
 {
-	/* A group's packets are not ours alone, and IPv6 filters them by source later. */
+	/* IPv6 has yet to apply the source filter of a group. */
 	if (ipv6_hdr(skb)->nexthdr != IPPROTO_UDP || ipv6_addr_is_multicast(&ipv6_hdr(skb)->daddr))
 		return NF_ACCEPT;
 	return take_udp(state->net, skb, sizeof(struct ipv6hdr), AF_INET6);

@@ -5,6 +5,7 @@
 #include <net/udp.h>
 
 #include "net/tx.h"
+#include "net/v1.h"
 
 /* With all headers a batch stays below 64 KiB, the usual gso_max_size. */
 #define MAX_BATCH_BYTES		65400U
@@ -52,7 +53,7 @@ static void stall(struct swr_flow *flow, u64 now)
 static struct sk_buff *wrap(const struct swr_route *route, const struct swr_batch *batch)
 {
 	u32 linear = batch->length <= COPY_BREAK ? batch->length : 0;
-	u32 headroom = LL_RESERVED_SPACE(route->dst->dev) + route->dst->header_len;
+	u32 headroom = LL_RESERVED_SPACE(route->netdev) + (route->dst ? route->dst->header_len : 0);
 	u32 size = SKB_DATA_ALIGN(headroom + sizeof(route->header) + linear) +
 		   SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
 	void *head = napi_alloc_frag(size);
@@ -68,7 +69,7 @@ static struct sk_buff *wrap(const struct swr_route *route, const struct swr_batc
 
 	skb_reserve(skb, headroom);
 	skb_reset_network_header(skb);
-	skb_set_transport_header(skb, route->header_len - SWR_UDP_LEN);
+	skb_set_transport_header(skb, route->ipv6 ? SWR_IPV6_LEN : SWR_IPV4_LEN);
 	/* All of the template, because a fixed size copies fastest. */
 	memcpy(__skb_put(skb, route->header_len), route->header, sizeof(route->header));
 
@@ -101,11 +102,13 @@ static void describe_segments(struct sk_buff *skb, const struct swr_route *route
 /* We write the IP header ourselves, because the ICRC has fixed the ID. */
 static int output(const struct swr_route *route, const struct swr_batch *batch)
 {
-	struct net *net = dev_net(route->dst->dev);
+	struct net *net = dev_net(route->netdev);
 	struct sk_buff *skb = wrap(route, batch);
 
 	if (!skb)
 		return -ENOMEM;
+	if (unlikely(route->av.v1))
+		return swr_v1_output(route->netdev, route->av.dst_mac, skb);
 
 	udp_hdr(skb)->len = htons(SWR_UDP_LEN + batch->length);
 	if (batch->count > 1)
@@ -125,12 +128,17 @@ static int output(const struct swr_route *route, const struct swr_batch *batch)
  */
 static bool may_repeat(const struct swr_flow *flow, const struct swr_batch *batch)
 {
-	const struct netdev_queue *queue = netdev_get_tx_queue(flow->route.dst->dev, 0);
+	const struct netdev_queue *queue = netdev_get_tx_queue(flow->route.netdev, 0);
 
 	if (flow->drops_duplicates)
 		return true;
 	return !swr_gid_is_multicast(&flow->route.av.dst) &&
 	       (batch->count == 1 || rcu_dereference_bh(queue->qdisc)->enqueue);
+}
+
+static u32 mtu_of(const struct swr_route *route)
+{
+	return route->dst ? dst_mtu(route->dst) : READ_ONCE(route->netdev->mtu);
 }
 
 /* Returns false if there is no room for the batch now. */
@@ -140,9 +148,9 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 	enum swr_counter outcome;
 	int err;
 
-	if (unlikely(!route->dst)) {
+	if (unlikely(!route->netdev)) {
 		outcome = SWR_CNT_TX_NO_ROUTE;
-	} else if (unlikely(route->header_len + batch->segment > dst_mtu(route->dst))) {
+	} else if (unlikely(route->header_len + batch->segment > mtu_of(route))) {
 		outcome = SWR_CNT_TX_MTU_EXCEEDED;
 	} else {
 		err = output(route, batch);
@@ -186,7 +194,8 @@ bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u
 	if (unlikely(flow->retry_at))
 		return false;
 
-	if (swr_route_refresh(&flow->route) && flow->route.may_batch)
+	swr_route_refresh(&flow->route);
+	if (flow->route.may_batch)
 		limit = min(MAX_BATCH_BYTES, size * MAX_BATCH_PACKETS);
 	if (unlikely(!swr_pool_prepare(pool, clamp(expected, size, limit)))) {
 		stall(flow, now);
@@ -201,7 +210,10 @@ bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u
 	};
 	tx->data = page_address(pool->page) + pool->used;
 	tx->limit = min(limit, pool->size - pool->used);
-	swr_icrc_prefix_init(&tx->prefix, flow->route.header, flow->route.ipv6);
+	if (unlikely(flow->route.av.v1))
+		swr_icrc_prefix_init_v1(&tx->prefix, flow->route.header);
+	else
+		swr_icrc_prefix_init(&tx->prefix, flow->route.header, flow->route.ipv6);
 	return true;
 }
 

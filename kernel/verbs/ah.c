@@ -1,8 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Address handles. */
+#include <net/addrconf.h>
 #include <rdma/ib_cache.h>
 
 #include "verbs/objects.h"
+
+/*
+ * The core lists GIDs at which no answer would reach us: those of other
+ * namespaces, and GID 0, which it makes up from the MAC address whether or not
+ * the interface has that link-local address.
+ */
+static bool can_receive(const struct swr_av *av, const struct net_device *netdev)
+{
+	if (!net_eq(dev_net(netdev), av->net))
+		return false;
+	if (av->v1 || ipv6_addr_v4mapped(&av->src))
+		return true;
+	return IS_ENABLED(CONFIG_IPV6) &&
+	       ipv6_chk_addr_and_flags(dev_net(netdev), &av->src, netdev, false, true,
+				       IFA_F_DADFAILED);
+}
 
 /* The core has checked the port and looked up the source GID. */
 int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr)
@@ -21,12 +38,17 @@ int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr)
 	};
 	memcpy(&av->src, &grh->sgid_attr->gid, sizeof(av->src));
 	memcpy(&av->dst, &grh->dgid, sizeof(av->dst));
-	if (ipv6_addr_v4mapped(&av->src) != ipv6_addr_v4mapped(&av->dst))
+	av->v1 = grh->sgid_attr->gid_type == IB_GID_TYPE_ROCE;
+	if (av->v1 && swr_gid_is_multicast(&av->dst))
+		return -EOPNOTSUPP;
+	if (av->v1)
+		memcpy(av->dst_mac, attr->roce.dmac, ETH_ALEN);
+	else if (ipv6_addr_v4mapped(&av->src) != ipv6_addr_v4mapped(&av->dst))
 		return -EINVAL;
 
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
-	if (!IS_ERR(netdev) && net_eq(dev_net(netdev), av->net))
+	if (!IS_ERR(netdev) && can_receive(av, netdev))
 		av->ifindex = netdev->ifindex;
 	rcu_read_unlock();
 	return av->ifindex ? 0 : -EADDRNOTAVAIL;

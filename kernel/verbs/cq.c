@@ -98,6 +98,12 @@ static enum ib_wc_opcode wc_opcode(u8 opcode)
 	return opcode == SWR_WC_REG_MR ? IB_WC_REG_MR : (enum ib_wc_opcode)opcode;
 }
 
+static const u8 network_types[] = {
+	[SWROCE_NETWORK_ROCE_V1]	= RDMA_NETWORK_ROCE_V1,
+	[SWROCE_NETWORK_IPV6]		= RDMA_NETWORK_IPV6,
+	[SWROCE_NETWORK_IPV4]		= RDMA_NETWORK_IPV4,
+};
+
 static void to_wc(struct swroce_cqe *cqe, struct ib_wc *wc)
 {
 	const struct swr_cqe_extra *extra = swr_cqe_extra(cqe);
@@ -119,8 +125,7 @@ static void to_wc(struct swroce_cqe *cqe, struct ib_wc *wc)
 		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
 	if (cqe->flags & SWROCE_WC_GRH) {
 		wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE;
-		wc->network_hdr_type = cqe->network == SWROCE_NETWORK_IPV4 ? RDMA_NETWORK_IPV4 :
-									     RDMA_NETWORK_IPV6;
+		wc->network_hdr_type = network_types[cqe->network];
 		wc->vlan_id = extra->vlan;
 		if (extra->vlan < VLAN_N_VID)
 			wc->wc_flags |= IB_WC_WITH_VLAN;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What a device says that it is and can do. */
+#include <linux/etherdevice.h>
+#include <linux/moduleparam.h>
 #include <net/addrconf.h>
 
 #include "compat/compat.h"
@@ -11,9 +13,26 @@
 /* 4.096 us << 15, or 134 ms: the ACK comes from a CPU that may be busy. */
 #define ACK_DELAY 15
 
+/* rdma_cm asks a peer for as many as we advertise, and some adapters refuse over 16. */
+static unsigned int max_rd_atomic = SWR_MAX_RD_ATOMIC;
+
+static int set_max_rd_atomic(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, SWR_MAX_RD_ATOMIC);
+}
+
+static const struct kernel_param_ops max_rd_atomic_ops = {
+	.set = set_max_rd_atomic,
+	.get = param_get_uint,
+};
+module_param_cb(max_rd_atomic, &max_rd_atomic_ops, &max_rd_atomic, 0644);
+MODULE_PARM_DESC(max_rd_atomic, "READs and atomics in flight per QP on new links (1-128, default 128)");
+
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			struct ib_udata *udata)
 {
+	u32 reads = swr_device(ibdev)->max_rd_atomic;
+
 	if (!swr_udata_fits(udata, 0, 0))
 		return -EINVAL;
 
@@ -44,9 +63,9 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_send_sge = SWROCE_MAX_SGE,
 		.max_recv_sge = SWROCE_MAX_SGE,
 		.max_sge_rd = SWROCE_MAX_SGE,
-		.max_qp_rd_atom = SWR_MAX_RD_ATOMIC,
-		.max_qp_init_rd_atom = SWR_MAX_RD_ATOMIC,
-		.max_res_rd_atom = SWR_MAX_RD_ATOMIC * SWR_MAX_QP,
+		.max_qp_rd_atom = reads,
+		.max_qp_init_rd_atom = reads,
+		.max_res_rd_atom = reads * SWR_MAX_QP,
 
 		.max_cq = SWR_MAX_CQ,
 		.max_cqe = SWR_MAX_CQE,
@@ -84,11 +103,25 @@ static const struct ib_device_ops *const all_ops[] = {
 	&swr_srq_ops,
 };
 
+static __be64 make_guid(const struct net_device *netdev)
+{
+	u8 mac[ETH_ALEN] __aligned(2);
+	__be64 guid;
+
+	if (netdev->addr_len == ETH_ALEN && is_valid_ether_addr(netdev->dev_addr))
+		ether_addr_copy(mac, netdev->dev_addr);
+	else
+		eth_random_addr(mac);
+	addrconf_addr_eui48((u8 *)&guid, mac);
+	return guid;
+}
+
 void swr_device_describe(struct swr_device *dev)
 {
 	struct ib_device *ibdev = &dev->ibdev;
 	size_t i;
 
+	dev->max_rd_atomic = READ_ONCE(max_rd_atomic);
 	atomic_set(&dev->pd_room, SWR_MAX_PD);
 	atomic_set(&dev->cq_room, SWR_MAX_CQ);
 	atomic_set(&dev->srq_room, SWR_MAX_SRQ);
@@ -98,7 +131,7 @@ void swr_device_describe(struct swr_device *dev)
 	ibdev->num_comp_vectors = num_possible_cpus();
 	ibdev->driver_def = swr_doorbell_defs;
 	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
-	addrconf_addr_eui48((u8 *)&ibdev->node_guid, dev->engine.port.netdev->dev_addr);
+	ibdev->node_guid = make_guid(dev->engine.port.netdev);
 	ib_mark_name_assigned_by_user(ibdev);
 
 	for (i = 0; i < ARRAY_SIZE(all_ops); i++)

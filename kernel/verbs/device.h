@@ -23,6 +23,8 @@
 struct swr_device {
 	struct ib_device ibdev;
 	struct swr_engine engine;
+	u32 max_rd_atomic;
+	struct work_struct removal;
 
 	/* How many more there may be. The engine's tables count the rest. */
 	atomic_t pd_room;

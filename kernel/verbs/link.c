@@ -10,6 +10,8 @@
 /* The devices whose port is open. Under RTNL. */
 static LIST_HEAD(devices);
 
+static struct workqueue_struct *removals;
+
 static struct swr_device *device_on(const struct net_device *netdev)
 {
 	struct swr_device *dev;
@@ -86,6 +88,18 @@ static int register_device(struct swr_device *dev, const char *name)
 	return -ENODEV;
 }
 
+/*
+ * ib_unregister_device_queued() wants a device that is enabled, which one that
+ * is moving between namespaces is not. This waits for the move.
+ */
+static void remove_now(struct work_struct *work)
+{
+	struct ib_device *ibdev = &container_of(work, struct swr_device, removal)->ibdev;
+
+	ib_unregister_device(ibdev);
+	put_device(&ibdev->dev);
+}
+
 static int newlink(const char *name, struct net_device *netdev)
 {
 	struct swr_device *dev = ib_alloc_device(swr_device, ibdev);
@@ -95,6 +109,7 @@ static int newlink(const char *name, struct net_device *netdev)
 		return -ENOMEM;
 
 	INIT_LIST_HEAD(&dev->node);
+	INIT_WORK(&dev->removal, remove_now);
 	err = swr_engine_init(&dev->engine, netdev);
 	if (err) {
 		ib_dealloc_device(&dev->ibdev);
@@ -123,10 +138,8 @@ static int newlink(const char *name, struct net_device *netdev)
 static void remove_later(struct swr_device *dev)
 {
 	detach(dev);
-	if (ib_device_try_get(&dev->ibdev)) {
-		ib_unregister_device_queued(&dev->ibdev);
-		ib_device_put(&dev->ibdev);
-	}
+	get_device(&dev->ibdev.dev);
+	queue_work(removals, &dev->removal);
 }
 
 static int on_netdev_event(struct notifier_block *block, unsigned long event, void *info)
@@ -151,9 +164,16 @@ static struct rdma_link_ops link_type = { .type = KBUILD_MODNAME, .newlink = new
 
 int __init swr_links_start(void)
 {
-	int err = register_netdevice_notifier(&notifier);
+	int err;
 
-	if (!err)
+	removals = alloc_workqueue("swroce_link", WQ_UNBOUND, 0);
+	if (!removals)
+		return -ENOMEM;
+
+	err = register_netdevice_notifier(&notifier);
+	if (err)
+		destroy_workqueue(removals);
+	else
 		rdma_link_register(&link_type);
 	return err;
 }
@@ -163,4 +183,5 @@ void swr_links_stop(void)
 	rdma_link_unregister(&link_type);
 	ib_unregister_driver((enum rdma_driver_id)SWROCE_DRIVER_ID);
 	unregister_netdevice_notifier(&notifier);
+	destroy_workqueue(removals);
 }

@@ -88,6 +88,8 @@ static int get_port_immutable(struct ib_device *ibdev, u32 port_num,
 			      struct ib_port_immutable *immutable)
 {
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	if (swr_engine(ibdev)->port.v1)
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
 	immutable->gid_tbl_len = GID_TABLE_LEN;
 	immutable->pkey_tbl_len = 1;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
@@ -121,7 +123,8 @@ static int add_gid(const struct ib_gid_attr *attr, void **context)
 	if (!net_eq(dev_net(netdev), port->net))
 		return 0;
 
-	address = swr_address_add(port, netdev, (const struct in6_addr *)&attr->gid);
+	address = swr_address_add(port, netdev, (const struct in6_addr *)&attr->gid,
+				  attr->gid_type == IB_GID_TYPE_ROCE);
 	if (IS_ERR(address))
 		return PTR_ERR(address);
 	*context = address;

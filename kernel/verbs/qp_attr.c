@@ -23,8 +23,10 @@ static bool within(int mask, int bit, u32 value, u32 least, u32 most)
 	return !(mask & bit) || (value >= least && value <= most);
 }
 
-static bool values_are_valid(const struct ib_qp_attr *attr, int mask)
+static bool values_are_valid(const struct swr_device *dev, const struct ib_qp_attr *attr, int mask)
 {
+	u32 reads = dev->max_rd_atomic;
+
 	return within(mask, IB_QP_STATE, attr->qp_state, IB_QPS_RESET, IB_QPS_ERR) &&
 	       within(mask, IB_QP_PORT, attr->port_num, SWR_PORT, SWR_PORT) &&
 	       within(mask, IB_QP_PKEY_INDEX, attr->pkey_index, 0, 0) &&
@@ -34,9 +36,8 @@ static bool values_are_valid(const struct ib_qp_attr *attr, int mask)
 	       within(mask, IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, 31) &&
 	       within(mask, IB_QP_RETRY_CNT, attr->retry_cnt, 0, 7) &&
 	       within(mask, IB_QP_RNR_RETRY, attr->rnr_retry, 0, 7) &&
-	       within(mask, IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, SWR_MAX_RD_ATOMIC) &&
-	       within(mask, IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
-		      SWR_MAX_RD_ATOMIC) &&
+	       within(mask, IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, reads) &&
+	       within(mask, IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0, reads) &&
 	       within(mask, IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED,
 		      IB_MIG_MIGRATED);
 }
@@ -118,7 +119,7 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 
 	if (mask & UNSUPPORTED)
 		return -EOPNOTSUPP;
-	if (!swr_udata_fits(udata, 0, 0) || !values_are_valid(attr, mask))
+	if (!swr_udata_fits(udata, 0, 0) || !values_are_valid(swr_device(ibqp->device), attr, mask))
 		return -EINVAL;
 	if (mask & IB_QP_AV) {
 		err = swr_av_from_attr(&av, &attr->ah_attr);

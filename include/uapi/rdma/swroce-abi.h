@@ -205,6 +205,7 @@ enum {
 
 /* What a UD receive came in. Programs read this from ibv_wc.sl. */
 enum {
+	SWROCE_NETWORK_ROCE_V1	= 0,
 	SWROCE_NETWORK_IPV6	= 1,
 	SWROCE_NETWORK_IPV4	= 2,
 };
