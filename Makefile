@@ -7,6 +7,7 @@ make provider            the provider alone
 make install             install both; honours KDIR and DESTDIR
 make demo                run rping and ib_write_bw in a guest
 make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
+make test-long           the jobs that are too slow for make test
 make lint                the linters alone
 make bench               compare with rxe
 make clean               remove build/
@@ -28,8 +29,8 @@ GUEST_PROGRAMS :=
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all module install install-module packages programs list-host-tests demo test lint \
-	clean help
+.PHONY: all module install install-module packages programs list-host-tests demo test \
+	test-long lint clean help
 
 -include $(wildcard userspace/*/build.mk) $(wildcard tests/*/build.mk)
 
@@ -56,6 +57,9 @@ demo:
 
 test: packages
 	@tests/run $(ONLY)
+
+test-long: packages
+	@tests/run --long $(ONLY)
 
 lint: packages
 	@tests/run lint/

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from . import CACHE, Failure
+from . import CACHE, Failure, tsc
 from .kernel import Kernel
 from .options import Options
 
@@ -50,6 +50,16 @@ def use_kvm(options: Options, kernel: Kernel) -> bool:
     return works
 
 
+def cabled_nics(models: list[str]) -> list[str]:
+    result = []
+    for cable, model in enumerate(models, 1):
+        for end in (1, 2):
+            name, mac = f"cable{cable}-{end}", f"52:54:00:00:{cable:02x}:{end:02x}"
+            result += ["-netdev", f"hubport,id={name},hubid={cable}",
+                       "-device", f"{model},netdev={name},romfile=,mac={mac}"]
+    return result
+
+
 def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     counting = options.meter == "count"
     cpus = options.cpus or (1 if counting else 2)
@@ -61,5 +71,8 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     if not kvm:
         # QEMU translates a program afresh at each new address, which doubles its start-up time.
         line += ["tsc=reliable", "norandmaps"]
+        if not counting and (khz := tsc.khz()):
+            line.append(f"tsc_early_khz={khz}")
     return [*QEMU, *(KVM if kvm else COUNT if counting else TCG), "-smp", str(cpus),
-            "-m", str(options.memory), "-kernel", str(kernel.image), "-append", " ".join(line)]
+            "-m", str(options.memory), "-kernel", str(kernel.image), "-append", " ".join(line),
+            *cabled_nics(options.nic)]

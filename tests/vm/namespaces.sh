@@ -3,7 +3,7 @@
 # Stock tools between two network namespaces, and on one device.
 # vm 6.1: --kernel 6.1 --bare
 # vm 6.12: --kernel 6.12 --bare
-# vm debug: --kernel debug --bare --memory 2G --timeout 1200
+# long vm debug: --kernel debug --bare --memory 2G --timeout 1200
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
 . tests/vm/lib/tools.sh
