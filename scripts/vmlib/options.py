@@ -36,6 +36,7 @@ class Options(argparse.Namespace):
     peer: str | None
     peer_driver: str | None
     bare: bool
+    nic: list[str]
     shell: bool
     env: list[str]
     timeout: int | None
@@ -96,6 +97,8 @@ def make_parser() -> Parser:
     add("--peer", metavar="SCRIPT", help="boot a second guest and run this bash script in it")
     add("--peer-driver", choices=drivers, help="default: the same as --driver")
     add("--bare", action="store_true", help="load and set up nothing; modprobe finds the modules")
+    add("--nic", choices=["virtio-net", "e1000"], action="append", default=[],
+        help="with --bare: two such NICs with a cable between them; may be repeated")
     add("--shell", action="store_true", help="an interactive shell in place of COMMAND")
     add("--env", type=assignment, action="append", default=[], metavar="NAME=VALUE",
         help="set a variable in the guests; may be repeated")
@@ -122,6 +125,7 @@ def conflict(options: Options) -> str | None:
         (options.peer_driver and options.peer is None, "--peer-driver needs --peer"),
         (options.capture and options.bare and options.peer is None,
          "--capture has no link to watch in one --bare guest"),
+        (options.nic and not options.bare, "--nic needs --bare"),
         (options.meter and options.accel == "kvm", "--meter needs emulation, not --accel kvm"),
         (counting and options.cpus not in (None, 1), "--meter count works on one CPU only"),
         (counting and options.peer is not None, "--meter count works on one guest only"),
