@@ -91,6 +91,7 @@ struct watch {
 	int overlaps;
 	int cpu;
 	int reposts;		/* the handler posts this many more */
+	int linger_ms;		/* before the handler returns */
 	bool hold;		/* the handler does not return while this is set */
 };
 
@@ -117,6 +118,8 @@ static void on_completion(struct ib_cq *cq, void *context)
 	}
 	while (READ_ONCE(w->hold) && time_is_after_jiffies(deadline))
 		cpu_relax();
+	for (int ms = 0; ms < w->linger_ms; ms++)
+		udelay(USEC_PER_MSEC);
 	atomic_dec(&w->running);
 	atomic_inc_return(&w->left);
 }
@@ -193,6 +196,23 @@ static void handler_never_runs_on_two_cpus_at_once(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, w->overlaps, 0);
 }
 
+/* ib_free_cq() counts on this: it cancels what the handler starts before it calls the driver. */
+static void no_handler_outlasts_the_last_qp(struct kunit *test)
+{
+	struct watch *w;
+
+	if (!cpu_online(1))
+		kunit_skip(test, "needs two CPUs");
+	stay_on_cpu(test, 0);
+	w = watched_qp(test, 1);
+
+	w->linger_ms = 300;
+	ASSERT_OK(test, post_empty_write(w->qp));
+	EVENTUALLY(test, atomic_read(&w->entered) == 1);
+	ulp_destroy_qp(end_a(test));
+	KUNIT_EXPECT_EQ(test, atomic_read(&w->left), 1);
+}
+
 static void each_cpu_has_a_vector(struct kunit *test)
 {
 	struct ib_cq_init_attr beyond = { .cqe = 1, .comp_vector = num_possible_cpus() };
@@ -235,6 +255,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(handler_never_runs_inside_a_verb),
 	KUNIT_CASE(handler_that_posts_is_not_entered_again),
 	KUNIT_CASE(handler_never_runs_on_two_cpus_at_once),
+	KUNIT_CASE(no_handler_outlasts_the_last_qp),
 	KUNIT_CASE(each_cpu_has_a_vector),
 	KUNIT_CASE(arming_reports_a_missed_completion),
 	{}

@@ -88,6 +88,46 @@ static void removal_ends_the_grant_for_one_who_found_it(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, keys_grant(keys, &keys->owner, m.key, IOVA, 8, 0));
 }
 
+struct writer {
+	struct work_struct work;
+	struct swr_region *region;
+};
+
+static void take_rights_away(struct work_struct *work)
+{
+	struct swr_region *region = container_of(work, struct writer, work)->region;
+
+	swr_region_regrant(region, region->grant.pd, 0);
+}
+
+static void reader_does_not_pass_a_waiting_writer(struct kunit *test)
+{
+	unsigned long deadline = jiffies + 10 * HZ;
+	struct writer *writer = alloc_zeroed(test, sizeof(*writer));
+	struct swr_region *region = keys_add_user(test->priv, 9, 0, 8, READ_WRITE).region;
+	u32 access;
+
+	if (!cpu_online(1))
+		kunit_skip(test, "needs two CPUs");
+	writer->region = region;
+	INIT_WORK(&writer->work, take_rights_away);
+	ASSERT_OK(test, set_cpus_allowed_ptr(current, cpumask_of(0)));
+
+	local_bh_disable();
+	swr_region_read_lock(region);
+	schedule_work_on(1, &writer->work);
+	while (!atomic_read(&region->writers) && time_is_after_jiffies(deadline))
+		cpu_relax();
+	read_unlock(&region->lock);
+	swr_region_read_lock(region);
+	access = region->grant.access;
+	read_unlock(&region->lock);
+	local_bh_enable();
+
+	flush_work(&writer->work);
+	KUNIT_EXPECT_EQ(test, access, 0);
+}
+
 static void oversized_page_list_is_refused(struct kunit *test)
 {
 	KUNIT_EXPECT_NULL(test, swr_region_alloc(SWR_REGION_USER, test, SIZE_MAX / 8 + 2));
@@ -102,6 +142,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(every_right_asked_for_is_needed),
 	KUNIT_CASE(regrant_replaces_pd_and_rights),
 	KUNIT_CASE(removal_ends_the_grant_for_one_who_found_it),
+	KUNIT_CASE(reader_does_not_pass_a_waiting_writer),
 	KUNIT_CASE(oversized_page_list_is_refused),
 	{}
 };
