@@ -7,6 +7,7 @@
 #include <linux/percpu.h>
 
 #include "counters.h"
+#include "settings.h"
 
 struct swr_counters {
 	u64 value[SWR_NR_COUNTERS];
@@ -18,6 +19,7 @@ struct swr_port {
 	struct net *net;		/* pinned from swr_port_open() on */
 	bool v1;			/* also speaks RoCE v1 */
 	bool open;			/* under RTNL */
+	struct swr_settings settings;
 	struct swr_counters __percpu *counters;
 };
 

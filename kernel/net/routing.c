@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/moduleparam.h>
 #include <net/inet_ecn.h>
 #include <net/ip6_route.h>
 #include <net/l3mdev.h>
@@ -9,11 +8,6 @@
 #include "net/routing.h"
 #include "net/v1.h"
 
-enum gso_mode { GSO_AUTO, GSO_ALWAYS, GSO_NEVER };
-
-static const char *const gso_names[] = { "auto", "always", "never" };
-static enum gso_mode gso_mode;
-
 /* Goes up when something changes that a cached dst knows nothing of. */
 static atomic_t generation __read_mostly;
 
@@ -21,26 +15,6 @@ void swr_routes_invalidate(void)
 {
 	atomic_inc_return(&generation);
 }
-
-static int set_gso(const char *value, const struct kernel_param *param)
-{
-	int mode = sysfs_match_string(gso_names, value);
-
-	if (mode < 0)
-		return mode;
-	WRITE_ONCE(gso_mode, mode);
-	swr_routes_invalidate();
-	return 0;
-}
-
-static int get_gso(char *buffer, const struct kernel_param *param)
-{
-	return sysfs_emit(buffer, "%s\n", gso_names[READ_ONCE(gso_mode)]);
-}
-
-static const struct kernel_param_ops gso_ops = { .set = set_gso, .get = get_gso };
-module_param_cb(gso, &gso_ops, NULL, 0644);
-MODULE_PARM_DESC(gso, "Send packets in UDP GSO batches: auto (default), always or never");
 
 static int segments_in_hardware(struct net_device *netdev, struct netdev_nested_priv *priv)
 {
@@ -54,14 +28,13 @@ static int segments_in_hardware(struct net_device *netdev, struct netdev_nested_
  * The ICRC covers the IPv4 ID, and we assume that segmentation counts it up.
  * The kernel's does; some adapters' does not.
  */
-static bool may_batch(const struct swr_route *route)
+static bool may_batch(const struct swr_route *route, enum swr_gso mode)
 {
-	enum gso_mode mode = READ_ONCE(gso_mode);
 	struct net_device *netdev = route->dst->dev;
 
-	if (mode == GSO_NEVER || dst_xfrm(route->dst))
+	if (mode == SWR_GSO_NEVER || dst_xfrm(route->dst))
 		return false;
-	if (mode == GSO_ALWAYS || route->ipv6)
+	if (mode == SWR_GSO_ALWAYS || route->ipv6)
 		return true;
 	return !segments_in_hardware(netdev, NULL) &&
 	       !netdev_walk_all_lower_dev_rcu(netdev, segments_in_hardware, NULL);
@@ -200,7 +173,7 @@ static struct net_device *resolve(struct swr_route *route)
 	if (!route->dst)
 		return NULL;
 
-	route->may_batch = may_batch(route);
+	route->may_batch = may_batch(route, swr_setting(&source->port->settings, gso));
 	if (!route->ipv6) {
 		route->ip4.ttl = av->hop_limit ?: ip4_dst_hoplimit(route->dst);
 	} else if (IS_ENABLED(CONFIG_IPV6)) {
