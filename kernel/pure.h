@@ -10,6 +10,8 @@
 #include <linux/bitops.h>
 #include <linux/crc32.h>
 #include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/math64.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include <asm/barrier.h>

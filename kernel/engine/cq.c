@@ -72,6 +72,17 @@ bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe)
 	return healthy;
 }
 
+/* With bottom halves off. */
+bool swr_cq_has_entries(struct swr_cq *cq)
+{
+	u32 used;
+
+	spin_lock(&cq->lock);
+	used = swr_ring_used(&cq->ring);
+	spin_unlock(&cq->lock);
+	return used;
+}
+
 /* Sends the event if @cq is armed with any of @arm_mask. Once for a run of pushes. */
 void swr_cq_notify(struct swr_cq *cq, u32 arm_mask)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "engine/turn.h"
+#include "net/priority.h"
 
 struct workqueue_struct *swr_wq;
 struct workqueue_struct *swr_completion_wq;
@@ -8,6 +9,8 @@ DEFINE_PER_CPU(struct swr_cpu, swr_cpus);
 
 int __init swr_engines_start(void)
 {
+	int err;
+
 	swr_simd_detect();
 
 	/* Storage runs over us, so both must make progress under memory pressure. */
@@ -15,17 +18,21 @@ int __init swr_engines_start(void)
 	if (!swr_wq)
 		return -ENOMEM;
 	swr_completion_wq = alloc_workqueue("swroce_cq", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	if (!swr_completion_wq) {
-		destroy_workqueue(swr_wq);
-		return -ENOMEM;
-	}
-	return 0;
+	err = swr_completion_wq ? swr_priorities_start() : -ENOMEM;
+	if (!err)
+		return 0;
+
+	if (swr_completion_wq)
+		destroy_workqueue(swr_completion_wq);
+	destroy_workqueue(swr_wq);
+	return err;
 }
 
 void swr_engines_stop(void)
 {
 	int cpu;
 
+	swr_priorities_stop();
 	destroy_workqueue(swr_completion_wq);
 	destroy_workqueue(swr_wq);
 	for_each_possible_cpu(cpu)
@@ -38,6 +45,7 @@ int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
 
 	mutex_init(&engine->groups_lock);
 	INIT_LIST_HEAD(&engine->groups);
+	swr_poller_init(&engine->poller);
 
 	err = swr_table_init(&engine->qps, SWR_MAX_QP);
 	if (err)
@@ -63,6 +71,7 @@ destroy_qps:
 /* All objects and addresses are gone, but a packet may have found one just before. */
 void swr_engine_destroy(struct swr_engine *engine)
 {
+	swr_poller_stop(&engine->poller);
 	synchronize_net();
 	swr_port_destroy(&engine->port);
 	swr_table_destroy(&engine->ahs);

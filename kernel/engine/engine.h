@@ -7,6 +7,7 @@
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
 
+#include "engine/watch.h"
 #include "net/port.h"
 #include "net/routing.h"
 #include "table.h"
@@ -21,6 +22,8 @@ struct swr_engine {
 	struct swr_table keys;
 	struct swr_table ahs;		/* of user space; kernel users post pointers */
 	struct swr_qp __rcu *gsi;	/* QP1 */
+	struct swr_poller poller;
+	atomic_t held_bytes;		/* by all QPs, from beyond gaps */
 
 	struct mutex groups_lock;	/* writers of @groups */
 	struct list_head groups;

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Who runs a QP, and when: the doorbell, the timer and the worker. */
+#include <linux/memcontrol.h>
 #include <linux/slab.h>
 
 #include "compat/compat.h"
 #include "engine/turn.h"
 
 /* Packets that a turn may send as requester, and again as responder. */
-#define TURN_BUDGET (SWR_WINDOW + SWR_WINDOW / 2)
+#define TURN_BUDGET	192
+
+/* Turns that two QPs of one host may take in a row before their workers go on. */
+#define MAX_EXCHANGES	4
+
+/* A timer may be late by a quarter of its wait, up to this, to share an interrupt. */
+#define MAX_SLACK_NS	NSEC_PER_MSEC
 
 static const enum ib_event_type ib_events[SWR_NR_EVENTS] = {
 	[SWR_EVENT_ESTABLISHED]		= IB_EVENT_COMM_EST,
@@ -26,9 +33,19 @@ void swr_host_event(struct swr_conn *conn, enum swr_event event)
 	queue_work(swr_wq, &qp->work);
 }
 
-void swr_host_count(struct swr_conn *conn, enum swr_counter counter)
+void swr_host_count(struct swr_conn *conn, enum swr_counter counter, u32 n)
 {
-	swr_port_count(&swr_conn_qp(conn)->engine->port, counter, 1);
+	struct swr_qp *qp = swr_conn_qp(conn);
+
+	swr_port_count(&qp->engine->port, counter, n);
+	if (counter == SWR_CNT_TX_BYTES)
+		qp->stats.tx_bytes += n;
+	else if (counter == SWR_CNT_RX_BYTES)
+		qp->stats.rx_bytes += n;
+	else if (counter == SWR_CNT_RESENT_PACKETS)
+		qp->stats.resends += n;
+	else if (counter == SWR_CNT_CNP_HANDLED)
+		qp->stats.cnps += n;
 }
 
 bool swr_rx_would_recurse(void)
@@ -59,11 +76,16 @@ void swr_turn_begin(struct swr_qp *qp)
 static void arm_timer(struct swr_qp *qp)
 {
 	u64 deadline = min(swr_conn_deadline(&qp->conn), qp->flow.retry_at ?: SWR_NEVER);
+	u64 wait;
 
+	deadline = min(deadline, qp->watch.linger_until);
 	if (deadline >= qp->timer_at)
 		return;
+
 	qp->timer_at = deadline;
-	hrtimer_start(&qp->timer, ns_to_ktime(deadline), HRTIMER_MODE_ABS_SOFT);
+	wait = qp->conn.rate.waiting ? 0 : deadline - min(deadline, qp->turn.now);
+	hrtimer_start_range_ns(&qp->timer, ns_to_ktime(deadline),
+			       min_t(u64, wait / 4, MAX_SLACK_NS), HRTIMER_MODE_ABS_SOFT);
 }
 
 static void run(struct swr_qp *qp)
@@ -94,13 +116,37 @@ static void run(struct swr_qp *qp)
 	}
 }
 
-void swr_turn_end(struct swr_qp *qp)
+static void finish(struct swr_qp *qp)
 	__releases(&qp->lock)
 {
 	if (likely(!qp->dead))
 		run(qp);
 	__this_cpu_write(swr_cpus.in_turn, false);
 	spin_unlock(&qp->lock);
+}
+
+/* With no budget a QP sends only ACKs, which have no answer, so this ends. */
+static void serve_peers(void)
+{
+	struct swr_qp *peer;
+	u32 turns = 0;
+
+	while ((peer = __this_cpu_read(swr_cpus.peer))) {
+		__this_cpu_write(swr_cpus.peer, NULL);
+		swr_turn_begin(peer);
+		if (++turns > MAX_EXCHANGES)
+			grant_budget(peer, 0);
+		swr_direct_receive(peer);
+		finish(peer);
+	}
+}
+
+void swr_turn_end(struct swr_qp *qp)
+	__releases(&qp->lock)
+{
+	finish(qp);
+	if (__this_cpu_read(swr_cpus.peer))
+		serve_peers();
 }
 
 void swr_qp_lock(struct swr_qp *qp)
@@ -184,6 +230,7 @@ void swr_qp_reset(struct swr_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	swr_conn_reset(&qp->conn, qp->conn.rsp.replies);
+	swr_held_release(qp);
 	swr_queues_reset(qp);
 	swr_flow_release(&qp->flow);
 	qp->overrun = false;
@@ -199,6 +246,7 @@ void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av)
 
 static void free_qp(struct swr_qp *qp)
 {
+	mem_cgroup_put(qp->memcg);
 	kvfree(qp->sq.copies);
 	kfree(qp->conn.rsp.replies);
 	kfree(qp->rqe);
@@ -226,6 +274,7 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	if (config->limits.type == SWR_QP_RC)
 		replies = kmalloc_array(SWR_MAX_RD_ATOMIC, sizeof(*replies), gfp);
 	swr_conn_reset(&qp->conn, replies);
+	qp->conn.settings = &qp->engine->port.settings;
 	qp->conn.attr.type = config->limits.type;
 	qp->conn.attr.shared_rq = config->srq;
 	swr_queues_advertise(qp);
@@ -258,10 +307,18 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	qp->timer_at = SWR_NEVER;
 	hrtimer_setup(&qp->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	INIT_WORK(&qp->work, on_work);
-	swr_flow_init(&qp->flow, &engine->port, config->limits.type == SWR_QP_RC);
+	swr_flow_init(&qp->flow, &engine->port, config->limits.type);
+	swr_watch_init(qp);
+	qp->memcg = get_mem_cgroup_from_mm(current->mm);
 
-	err = init_queues(qp, config) ? publish(qp, config->gsi) : -ENOMEM;
+	err = init_queues(qp, config) ? 0 : -ENOMEM;
+	/* A device cannot go until QP1 has sent all it has, so that never waits for a queue. */
+	if (!err && !config->gsi)
+		err = swr_backlog_init(&qp->flow.backlog, swr_wq, &qp->work);
+	if (!err)
+		err = publish(qp, config->gsi);
 	if (err) {
+		swr_backlog_stop(&qp->flow.backlog);
 		free_qp(qp);
 		return ERR_PTR(err);
 	}
@@ -285,6 +342,8 @@ void swr_qp_destroy(struct swr_qp *qp)
 	spin_lock_bh(&qp->lock);
 	qp->dead = true;
 	spin_unlock_bh(&qp->lock);
+	swr_watch_stop(qp);
+	swr_backlog_stop(&qp->flow.backlog);
 	hrtimer_cancel(&qp->timer);
 	cancel_work_sync(&qp->work);
 
@@ -292,5 +351,6 @@ void swr_qp_destroy(struct swr_qp *qp)
 	if (!qp->conn.attr.shared_rq)
 		swr_ring_set_flags(&qp->own_rq.ring, SWROCE_RING_DEAD);
 	swr_flow_release(&qp->flow);
+	swr_held_release(qp);
 	free_qp(qp);
 }

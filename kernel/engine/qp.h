@@ -7,6 +7,8 @@
 #define SWR_ENGINE_QP_H
 
 #include <linux/hrtimer.h>
+#include <linux/llist.h>
+#include <linux/rbtree.h>
 
 #include "engine/cq.h"
 #include "engine/engine.h"
@@ -35,6 +37,13 @@ struct swr_rq {
 	struct work_struct *limit_work;
 };
 
+struct swr_qp_stats {
+	u64 tx_bytes;
+	u64 rx_bytes;
+	u64 resends;
+	u64 cnps;
+};
+
 struct swr_qp {
 	spinlock_t lock;	/* all that changes; taken with bottom halves off */
 	bool dead;
@@ -51,6 +60,13 @@ struct swr_qp {
 	struct swr_cq *recv_cq;
 	struct swr_subject subject;
 	struct swr_flow flow;
+	struct swr_watch watch;
+	struct swr_qp_stats stats;
+
+	struct rb_root held[SWR_NR_SIDES];
+	u32 held_bytes;
+	struct mem_cgroup *memcg;	/* of its creator, who pays for them */
+	struct llist_head inbox;	/* from a peer on this host; needs no lock to add to */
 
 	struct swr_entry entry;
 	struct swr_engine *engine;
@@ -80,8 +96,11 @@ struct swr_qp_config {
 struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_config *config);
 void swr_qp_destroy(struct swr_qp *qp);
 
-/* The doorbell: runs a turn now, or soon where the context forbids. Any context. */
+/* Runs a turn now, or soon where the context forbids. Any context. */
 void swr_qp_kick(struct swr_qp *qp);
+
+/* The same for user space, which may be spared the next few. Process context. */
+void swr_qp_doorbell(struct swr_qp *qp);
 
 /* Runs a full turn now, even if the worker is due. Process context. */
 void swr_qp_catch_up(struct swr_qp *qp);

@@ -99,7 +99,7 @@ static bool show_flags(struct swr_ring *ring, u32 flags, u32 seen)
 		return false;
 
 	swr_ring_set_flags(ring, flags);
-	if (!(flags & SWROCE_RING_DOORBELL))
+	if (!(flags & (SWROCE_RING_DOORBELL | SWROCE_RING_LINGER)))
 		return false;
 	/* The producer stores the tail and then reads the flags; one of us sees the other. */
 	smp_mb();
@@ -115,9 +115,11 @@ bool swr_queues_advertise(struct swr_qp *qp)
 {
 	enum swr_state state = qp->conn.state;
 	struct swr_sq *sq = &qp->sq;
-	u32 flags = sq->dry ? SWROCE_RING_DOORBELL : 0;
+	u32 flags = swr_watch_flags(qp);
 	bool missed;
 
+	if (!sq->dry)
+		flags = 0;
 	missed = show_flags(&sq->ring, state < SWR_STATE_RTS ? SWROCE_RING_CLOSED : flags,
 			    sq->fetched - sq->retired);
 	if (qp->conn.attr.shared_rq)

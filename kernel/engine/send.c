@@ -85,15 +85,10 @@ static bool write_packet(struct swr_cpu *cpu, const struct swr_pkt *pkt, u32 siz
 	return true;
 }
 
-u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
+static u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
 {
-	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
-	struct swr_qp *qp = swr_conn_qp(conn);
 	struct swr_cursor source;
-	u32 i;
-
-	if (conn->attr.type == SWR_QP_UD && !address_datagram(qp, burst))
-		return 0;
+	u32 bytes = 0, i;
 
 	swr_cursor_open(&source, &qp->engine->keys, &qp->subject, &burst->source,
 			swr_burst_bytes(burst));
@@ -112,7 +107,44 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 			burst->status = SWROCE_WC_LOC_PROT_ERR;
 			break;
 		}
+		bytes += burst->pkt.len;
+		cpu->tx.batch.requests |= !!burst->wqe;
 	}
 	swr_cursor_close(&source);
+	qp->stats.tx_bytes += bytes;
+	swr_port_count(qp->flow.port, SWR_CNT_TX_BYTES, bytes);
 	return i;
+}
+
+u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
+{
+	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
+	struct swr_qp *qp = swr_conn_qp(conn);
+	struct swr_qp *peer = cpu->peer;
+
+	if (conn->attr.type == SWR_QP_UD)
+		return address_datagram(qp, burst) ? send_packets(cpu, qp, burst) : 0;
+
+	/* UC frees its buffers as it sends, so it cannot leave them to be read later. */
+	if (!peer && !cpu->tx.batch.segment && conn->attr.type == SWR_QP_RC) {
+		swr_route_refresh(&qp->flow.route);
+		if (qp->flow.route.local_ifindex)
+			peer = swr_direct_peer(qp);
+		cpu->peer = peer;
+		conn->attr.fence_all = peer;
+	}
+	return peer ? swr_direct_send(qp, peer, burst) : send_packets(cpu, qp, burst);
+}
+
+bool swr_host_backlogged(struct swr_conn *conn)
+{
+	return swr_flow_holds_requests(&swr_conn_qp(conn)->flow);
+}
+
+void swr_host_send_cnp(struct swr_conn *conn, const struct swr_pkt *cnp)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+
+	swr_send_flush(qp);
+	swr_flow_send_cnp(&qp->flow, cnp);
 }

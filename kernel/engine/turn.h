@@ -15,6 +15,7 @@
 struct swr_cpu {
 	bool in_turn;
 	const struct swr_rx *rx;	/* while a batch is being received */
+	struct swr_qp *peer;		/* on this host, with parcels from this turn */
 	struct swr_simd simd;
 	struct swr_tx tx;
 };
@@ -43,6 +44,14 @@ void swr_turn_end(struct swr_qp *qp) __releases(&qp->lock);
 bool swr_queues_advertise(struct swr_qp *qp);
 void swr_queues_notify(struct swr_qp *qp);
 void swr_queues_reset(struct swr_qp *qp);
+
+/* direct.c */
+struct swr_qp *swr_direct_peer(struct swr_qp *qp);
+u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst);
+void swr_direct_receive(struct swr_qp *qp);
+
+/* hold.c */
+void swr_held_release(struct swr_qp *qp);
 
 /* send.c */
 void swr_send_flush(struct swr_qp *qp);

@@ -2,11 +2,18 @@
 #include "mem/cursor.h"
 
 /* The lock outlives the call that takes it, which sparse cannot follow. */
-static void hold(struct swr_cursor *cursor, struct swr_region *region)
+static bool hold(struct swr_cursor *cursor, struct swr_region *region)
 {
-	swr_region_read_lock(region);
+	while (unlikely(atomic_read(&region->writers))) {
+		cpu_relax();
+		cursor->gave_way = cursor->gives_way;
+		if (cursor->gave_way)
+			return false;
+	}
+	read_lock(&region->lock);
 	__release(&region->lock);
 	cursor->region = region;
+	return true;
 }
 
 void swr_cursor_close(struct swr_cursor *cursor)
@@ -33,10 +40,9 @@ static bool enter(struct swr_cursor *cursor)
 		return false;
 
 	region = swr_region_find(cursor->keys, sge->lkey);
-	if (!region)
+	if (!region || !hold(cursor, region))
 		return false;
 
-	hold(cursor, region);
 	addr = sge->addr + cursor->skip;
 	length = min(sge->length - cursor->skip, cursor->wanted);
 	if (!swr_grant_allows(&region->grant, cursor->who, sge->lkey, addr, length, cursor->access))

@@ -56,8 +56,8 @@ void swr_region_free(struct swr_region *region);
 
 /*
  * With bottom halves off, an rwlock lets readers pass a waiting writer, and a
- * few busy CPUs could keep it out for ever. Our readers never nest, so they can
- * afford to wait.
+ * few busy CPUs could keep it out for ever. So ours wait, or if they hold
+ * another region start again (mem/cursor.h).
  */
 static inline void swr_region_read_lock(struct swr_region *region)
 	__acquires(&region->lock)

@@ -5,6 +5,7 @@
 #include <net/route.h>
 #include <rdma/ib_verbs.h>
 
+#include "net/priority.h"
 #include "net/routing.h"
 #include "net/v1.h"
 
@@ -46,7 +47,7 @@ void swr_route_release(struct swr_route *route)
 	route->dst = NULL;
 }
 
-/* We do not slow down for a CNP, so we must not claim to be ECN-capable. */
+/* The ECN bits are ours to set. */
 static u8 traffic_class(const struct swr_av *av)
 {
 	return av->traffic_class & ~INET_ECN_MASK;
@@ -154,6 +155,34 @@ static struct dst_entry *find_dst(const struct net_device *source, const struct 
 	return lookup(net, route, av->ifindex);
 }
 
+static int local_ifindex(const struct swr_route *route, const struct swr_address *source)
+{
+	const struct swr_av *av = &route->av;
+	const struct swr_address *to;
+
+	if (dst_xfrm(route->dst) || swr_gid_is_multicast(&av->dst) || !is_local(route, route->dst))
+		return 0;
+	to = swr_address_find(av->net, av->ifindex, &av->dst, false) ?:
+	     swr_address_find_local(av->net, l3mdev_master_ifindex_rcu(source->netdev), &av->dst, false);
+	return to ? to->ifindex : 0;
+}
+
+/* Under RCU. */
+const struct swr_address *swr_route_local_address(const struct swr_route *route)
+{
+	return swr_address_find(route->av.net, route->local_ifindex, &route->av.dst, false);
+}
+
+static void set_ecn(struct swr_route *route, bool capable)
+{
+	u8 class = traffic_class(&route->av) | (capable ? INET_ECN_ECT_0 : INET_ECN_NOT_ECT);
+
+	if (route->ipv6)
+		ip6_flow_hdr(&route->ip6, class, htonl(route->av.flow_label));
+	else
+		route->ip4.tos = class;
+}
+
 static struct net_device *resolve(struct swr_route *route)
 {
 	const struct swr_av *av = &route->av;
@@ -162,10 +191,12 @@ static struct net_device *resolve(struct swr_route *route)
 	swr_route_release(route);
 	route->generation = atomic_read_acquire(&generation);
 	route->may_batch = false;
+	route->local_ifindex = 0;
 
 	source = swr_address_find(av->net, av->ifindex, &av->src, av->v1);
 	if (!source || dev_net(source->netdev) != av->net)
 		return NULL;
+	route->priority = swr_priority(source->netdev, av);
 	if (av->v1)
 		return swr_v1_exit(source, av);
 
@@ -173,6 +204,8 @@ static struct net_device *resolve(struct swr_route *route)
 	if (!route->dst)
 		return NULL;
 
+	set_ecn(route, route->reacts_to_cnps && swr_setting(&source->port->settings, ecn));
+	route->local_ifindex = local_ifindex(route, source);
 	route->may_batch = may_batch(route, swr_setting(&source->port->settings, gso));
 	if (!route->ipv6) {
 		route->ip4.ttl = av->hop_limit ?: ip4_dst_hoplimit(route->dst);

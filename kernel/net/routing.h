@@ -21,7 +21,8 @@ struct swr_av {
 	u8 hop_limit;
 	u8 v1;			/* RoCE v1, which is not routed but sent to @dst_mac */
 	u8 dst_mac[ETH_ALEN];
-	u8 zero[5];
+	u8 service_level;
+	u8 zero[4];
 };
 
 struct swr_route {
@@ -32,6 +33,9 @@ struct swr_route {
 	u32 generation;
 	bool ipv6;			/* or a GRH */
 	bool may_batch;
+	bool reacts_to_cnps;		/* its owner does, and so may send ECT */
+	u8 priority;
+	int local_ifindex;		/* if not 0, the netdev of this namespace that it leads to */
 	u8 header_len;
 	union {
 		u8 header[SWR_IPV6_LEN + SWR_UDP_LEN];
@@ -43,6 +47,7 @@ struct swr_route {
 void swr_route_set(struct swr_route *route, const struct swr_av *av);
 void swr_route_release(struct swr_route *route);
 void swr_route_refresh(struct swr_route *route);
+const struct swr_address *swr_route_local_address(const struct swr_route *route);
 void swr_routes_invalidate(void);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/if_vlan.h>
+#include <net/inet_ecn.h>
 #include <net/ip.h>
 #include <net/l3mdev.h>
 #include <net/route.h>
@@ -124,8 +125,11 @@ static void read_ip_header(struct swr_rx *rx, const struct sk_buff *skb)
 	if (rx->network == SWROCE_NETWORK_IPV4) {
 		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &rx->from);
 		rx->ip_id = ntohs(ip_hdr(skb)->id);
+		rx->congested = INET_ECN_is_ce(ip_hdr(skb)->tos);
 	} else {
 		rx->from = ipv6_hdr(skb)->saddr;
+		rx->congested = rx->network == SWROCE_NETWORK_IPV6 &&
+				INET_ECN_is_ce(ipv6_get_dsfield(ipv6_hdr(skb)));
 	}
 
 	if (rx->network == SWROCE_NETWORK_ROCE_V1)

@@ -22,6 +22,7 @@ struct swr_rx {
 	const u8 *ip;		/* the IP header, and the UDP header after it; or the GRH */
 	u8 network;		/* SWROCE_NETWORK_* */
 	bool looped;		/* never left this namespace */
+	bool congested;		/* marked CE */
 
 	/* The current packet. */
 	struct swr_reader at;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <net/inet_ecn.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
 #include <net/sch_generic.h>
@@ -14,17 +15,19 @@
 /* Up to here, a copy into the skb's head is cheaper than a page reference. */
 #define COPY_BREAK		256
 
-/* The waits double from 16 us to 1 ms. After about 60 ms in all, a batch counts as lost. */
+/* The waits double from 16 us to 1 ms. A batch counts as lost after a second, QP1's sooner. */
 #define FIRST_WAIT_NS		16000ULL
 #define MAX_WAIT_SHIFT		6
-#define MAX_REFUSALS		64
+#define MAX_REFUSALS		1024
+#define MAX_GSI_REFUSALS	64
 
-void swr_flow_init(struct swr_flow *flow, struct swr_port *port, bool drops_duplicates)
+void swr_flow_init(struct swr_flow *flow, struct swr_port *port, enum swr_qp_type type)
 {
 	*flow = (struct swr_flow){
 		.port = port,
 		.ip_id = get_random_u32(),
-		.drops_duplicates = drops_duplicates,
+		.drops_duplicates = type == SWR_QP_RC,
+		.route.reacts_to_cnps = type != SWR_QP_UD,
 	};
 }
 
@@ -50,9 +53,9 @@ static void stall(struct swr_flow *flow, u64 now)
 	flow->refusals++;
 }
 
-static struct sk_buff *wrap(const struct swr_route *route, const struct swr_batch *batch)
+/* An skb with the route's headers, and room for @linear bytes after them. */
+static struct sk_buff *new_skb(const struct swr_route *route, u32 linear)
 {
-	u32 linear = batch->length <= COPY_BREAK ? batch->length : 0;
 	u32 headroom = LL_RESERVED_SPACE(route->netdev) + (route->dst ? route->dst->header_len : 0);
 	u32 size = SKB_DATA_ALIGN(headroom + sizeof(route->header) + linear) +
 		   SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
@@ -72,7 +75,17 @@ static struct sk_buff *wrap(const struct swr_route *route, const struct swr_batc
 	skb_set_transport_header(skb, route->ipv6 ? SWR_IPV6_LEN : SWR_IPV4_LEN);
 	/* All of the template, because a fixed size copies fastest. */
 	memcpy(__skb_put(skb, route->header_len), route->header, sizeof(route->header));
+	skb->priority = route->priority;
+	return skb;
+}
 
+static struct sk_buff *wrap(const struct swr_route *route, const struct swr_batch *batch)
+{
+	u32 linear = batch->length <= COPY_BREAK ? batch->length : 0;
+	struct sk_buff *skb = new_skb(route, linear);
+
+	if (!skb)
+		return NULL;
 	if (linear) {
 		__skb_put_data(skb, page_address(batch->page) + batch->offset, linear);
 	} else {
@@ -100,25 +113,73 @@ static void describe_segments(struct sk_buff *skb, const struct swr_route *route
 }
 
 /* We write the IP header ourselves, because the ICRC has fixed the ID. */
-static int output(const struct swr_route *route, const struct swr_batch *batch)
+static int output_ip(const struct swr_route *route, struct sk_buff *skb, u16 ip_id)
 {
 	struct net *net = dev_net(route->netdev);
+
+	skb_dst_set_noref(skb, route->dst);
+	if (route->ipv6)
+		return ip6_local_out(net, NULL, skb);
+	ip_hdr(skb)->id = htons(ip_id);
+	return ip_local_out(net, NULL, skb);
+}
+
+static int output(struct swr_flow *flow, const struct swr_batch *batch)
+{
+	const struct swr_route *route = &flow->route;
 	struct sk_buff *skb = wrap(route, batch);
 
 	if (!skb)
 		return -ENOMEM;
+	swr_backlog_charge(&flow->backlog, skb);
+	if (batch->requests)
+		flow->requests_end = flow->backlog.charged;
 	if (unlikely(route->av.v1))
 		return swr_v1_output(route->netdev, route->av.dst_mac, skb);
 
 	udp_hdr(skb)->len = htons(SWR_UDP_LEN + batch->length);
 	if (batch->count > 1)
 		describe_segments(skb, route, batch);
-	skb_dst_set_noref(skb, route->dst);
+	return output_ip(route, skb, batch->ip_id);
+}
 
+bool swr_flow_holds_requests(const struct swr_flow *flow)
+{
+	return (flow->held.page && flow->held.requests) ||
+	       swr_backlog_holds(&flow->backlog, flow->requests_end);
+}
+
+/* A CNP has a class and priority of its own, and waits for nothing of the flow's. */
+void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp)
+{
+	const struct swr_settings *settings = &flow->port->settings;
+	u8 class = swr_setting(settings, cnp_dscp) << 2 | INET_ECN_ECT_0;
+	u32 size = swr_pkt_size(cnp), covered, crc;
+	struct swr_route *route = &flow->route;
+	struct swr_icrc_prefix prefix;
+	struct sk_buff *skb;
+	u8 *bth;
+
+	swr_route_refresh(route);
+	skb = route->netdev && !route->av.v1 ? new_skb(route, size) : NULL;
+	if (!skb)
+		return;
+
+	skb->priority = swr_setting(settings, cnp_priority);
 	if (route->ipv6)
-		return ip6_local_out(net, NULL, skb);
-	ip_hdr(skb)->id = htons(batch->ip_id);
-	return ip_local_out(net, NULL, skb);
+		ip6_flow_hdr(ipv6_hdr(skb), class, htonl(route->av.flow_label));
+	else
+		ip_hdr(skb)->tos = class;
+	udp_hdr(skb)->len = htons(SWR_UDP_LEN + size);
+
+	bth = __skb_put_zero(skb, size);
+	swr_pkt_build(cnp, bth);
+	swr_icrc_prefix_init(&prefix, route->header, route->ipv6);
+	covered = swr_icrc_prefix_fill(&prefix, bth, SWR_BTH_LEN, size, flow->ip_id);
+	crc = crc32_le(SWR_ICRC_SEED, prefix.bytes, covered);
+	crc = crc32_le(crc, bth + SWR_BTH_LEN, cnp->len);
+	put_unaligned_le32(~crc, bth + size - SWR_ICRC_LEN);
+	output_ip(route, skb, flow->ip_id++);
 }
 
 /*
@@ -153,7 +214,7 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 	} else if (unlikely(route->header_len + batch->segment > mtu_of(route))) {
 		outcome = SWR_CNT_TX_MTU_EXCEEDED;
 	} else {
-		err = output(route, batch);
+		err = output(flow, batch);
 		if (err == -ENOMEM || err == -ENOBUFS || err == NET_XMIT_DROP) {
 			if (may_repeat(flow, batch))
 				return false;
@@ -172,7 +233,7 @@ void swr_flow_resume(struct swr_flow *flow, u64 now)
 	if (flow->held.page) {
 		swr_route_refresh(&flow->route);
 		if (!transmit(flow, &flow->held)) {
-			if (flow->refusals < MAX_REFUSALS) {
+			if (flow->refusals < (flow->backlog.sock ? MAX_REFUSALS : MAX_GSI_REFUSALS)) {
 				stall(flow, now);
 				return;
 			}
@@ -193,6 +254,10 @@ bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u
 
 	if (unlikely(flow->retry_at))
 		return false;
+	if (swr_backlog_is_full(&flow->backlog, swr_setting(&flow->port->settings, queue_kib) << 10)) {
+		swr_port_count(flow->port, SWR_CNT_TX_BACKPRESSURE, 1);
+		return false;
+	}
 
 	swr_route_refresh(&flow->route);
 	if (flow->route.may_batch)

@@ -3,8 +3,9 @@
  * Gathers a QP's packets into UDP GSO batches and hands them to IP.
  *
  * A packet that has been committed is sent or lost, and its sender need not
- * care which. If the qdisc refuses a batch, the flow keeps it, tries again
- * later, and accepts nothing new in the meantime.
+ * care which. A flow accepts nothing new while it has too much in the host's
+ * queues. If the qdisc refuses a batch all the same, the flow keeps it, tries
+ * again later, and accepts nothing in the meantime either.
  *
  * Everything here runs under RCU with bottom halves off, and under the lock of
  * the flow's owner.
@@ -12,8 +13,11 @@
 #ifndef SWR_NET_TX_H
 #define SWR_NET_TX_H
 
+#include "net/backlog.h"
 #include "net/pages.h"
 #include "net/routing.h"
+#include "wire/packet.h"
+#include "work.h"
 
 /* Packets that lie end to end, all of @segment bytes but for a shorter last one. */
 struct swr_batch {
@@ -23,6 +27,7 @@ struct swr_batch {
 	u16 segment;
 	u16 count;
 	u16 ip_id;		/* of the first */
+	bool requests;		/* are among them */
 };
 
 struct swr_flow {
@@ -30,7 +35,9 @@ struct swr_flow {
 	struct swr_route route;
 	u16 ip_id;
 	bool drops_duplicates;	/* the receiver does */
-	u8 refusals;		/* in a row */
+	u16 refusals;		/* in a row */
+	u32 requests_end;	/* backlog.charged after the latest request */
+	struct swr_backlog backlog;
 	u64 retry_at;		/* if not 0, the flow is stalled until then */
 	struct swr_batch held;	/* with a reference on its page, if it has one */
 };
@@ -44,9 +51,11 @@ struct swr_tx {
 	struct swr_pool pool;
 };
 
-void swr_flow_init(struct swr_flow *flow, struct swr_port *port, bool drops_duplicates);
+void swr_flow_init(struct swr_flow *flow, struct swr_port *port, enum swr_qp_type type);
 void swr_flow_release(struct swr_flow *flow);
 void swr_flow_resume(struct swr_flow *flow, u64 now);
+bool swr_flow_holds_requests(const struct swr_flow *flow);
+void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp);
 
 bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected);
 void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now);

@@ -7,9 +7,6 @@
 #include "wire/psn.h"
 #include "work.h"
 
-/* A long message asks for an ACK this often, to keep the window open. */
-#define SWR_ACK_INTERVAL 64
-
 struct swr_burst {
 	struct swr_pkt pkt;		/* swr_burst_select() sets what varies */
 	struct swr_span source;		/* starts at the burst's first byte */
@@ -22,8 +19,8 @@ struct swr_burst {
 	u8 service;
 	u8 mtu_shift;
 	bool solicited;
-	bool wants_acks;
-	bool ack_at_end;		/* also on the burst's last packet */
+	bool ack_at_end;		/* ask for an ACK on the burst's last packet */
+	u32 ack_mask;			/* and on each PSN that has all these bits */
 	u8 status;			/* set by the host if it cannot go on */
 };
 
@@ -40,8 +37,8 @@ static inline void swr_burst_select(struct swr_burst *burst, u32 i)
 	pkt->psn = burst->psn + index;
 	pkt->len = last ? left : mtu;
 	pkt->solicited = last && burst->solicited;
-	pkt->ack_req = burst->wants_acks && (last || (index + 1) % SWR_ACK_INTERVAL == 0 ||
-					     (burst->ack_at_end && i + 1 == burst->count));
+	pkt->ack_req = (burst->ack_at_end && i + 1 == burst->count) ||
+		       (burst->ack_mask && (pkt->psn & burst->ack_mask) == burst->ack_mask);
 }
 
 /* The payload bytes of all the burst's packets. */

@@ -74,13 +74,13 @@ static void progress(struct swr_conn *conn, u64 now, u32 psns)
 	req->psn_unacked += psns;
 	if (swr_before(req->psn_next, req->psn_unacked))
 		req->psn_next = req->psn_unacked;
-	swr_recovery_progress(conn, now);
+	swr_recovery_progress(conn, now, psns);
 	swr_completer_retire(conn);
 }
 
 /*
  * The peer has executed everything before @psn. Returns false if we cannot
- * follow it that far, which mostly means that a response got lost on the way.
+ * follow it that far, which mostly means that a response is lost or late.
  */
 static bool acknowledge(struct swr_conn *conn, u64 now, u32 psn)
 {
@@ -89,10 +89,8 @@ static bool acknowledge(struct swr_conn *conn, u64 now, u32 psn)
 	while (req->psn_unacked != psn) {
 		const struct swr_wqe *wqe = oldest(conn);
 
-		if (swr_answer_to(wqe) != SWR_ANSWER_ACK) {
-			swr_recovery_gap(conn, now, SWR_CNT_IMPLIED_NAK);
+		if (swr_answer_to(wqe) != SWR_ANSWER_ACK)
 			return false;
-		}
 		progress(conn, now, min(psn - req->psn_unacked,
 					wqe->psn + wqe->packets - req->psn_unacked));
 		if (unlikely(conn->state == SWR_STATE_ERR))
@@ -132,9 +130,11 @@ bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, stru
 	       pkt->len == min(swr_mtu(conn), wqe->length - offset);
 }
 
-static enum swroce_wc_status take_result(struct swr_conn *conn, const struct swr_wqe *wqe,
-					 const struct swr_pkt *pkt)
+/* Returns a status, or RESULT_LOST. */
+#define RESULT_LOST -1
+static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const struct swr_pkt *pkt)
 {
+	enum swr_placed placed;
 	struct swr_span to;
 	bool stored;
 
@@ -149,7 +149,10 @@ static enum swroce_wc_status take_result(struct swr_conn *conn, const struct swr
 	} else {
 		if (!swr_completer_target(conn, pkt, &to))
 			return SWROCE_WC_BAD_RESP_ERR;
-		stored = swr_host_place(conn, pkt, &to);
+		placed = swr_host_place(conn, pkt, &to);
+		if (placed == SWR_PLACE_CORRUPT)
+			return RESULT_LOST;
+		stored = placed == SWR_PLACED;
 	}
 	return stored ? SWROCE_WC_SUCCESS : SWROCE_WC_LOC_PROT_ERR;
 }
@@ -158,11 +161,12 @@ static void receive_result(struct swr_conn *conn, u64 now, const struct swr_pkt 
 {
 	struct swr_requester *req = &conn->req;
 	const struct swr_wqe *wqe = oldest(conn);
-	enum swroce_wc_status status = placed ? SWROCE_WC_SUCCESS : take_result(conn, wqe, pkt);
+	int status = placed ? SWROCE_WC_SUCCESS : take_result(conn, wqe, pkt);
 	u32 done = req->psn_unacked + 1 - wqe->psn;
 
 	if (unlikely(status)) {
-		swr_completer_fail(conn, status);
+		if (status != RESULT_LOST)
+			swr_completer_fail(conn, status);
 		return;
 	}
 	if (done == wqe->packets || done % SWR_READ_CHUNK == 0)
@@ -186,23 +190,77 @@ static void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)
 		swr_completer_fail(conn, SWROCE_WC_BAD_RESP_ERR);
 }
 
-void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
+static bool is_nak(const struct swr_pkt *pkt)
+{
+	return pkt->op.kind == SWR_KIND_ACK && (pkt->syndrome & SWR_AETH_TYPE) != SWR_AETH_ACK;
+}
+
+/* Returns false if @pkt has to wait for an earlier response. */
+static bool take(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
 {
 	struct swr_requester *req = &conn->req;
 	u32 ahead = swr_psn_diff(pkt->psn, req->psn_unacked);
 	u32 psn = req->psn_unacked + ahead;
+	bool ack = pkt->op.kind == SWR_KIND_ACK && !is_nak(pkt);
 
-	if (ahead >= req->psn_new - req->psn_unacked) {
-		swr_host_count(conn, SWR_CNT_STALE_RESPONSE);
-		return;
+	if (unlikely(ahead >= req->psn_new - req->psn_unacked)) {
+		swr_count(conn, SWR_CNT_STALE_RESPONSE);
+		swr_gap_duplicate(&req->gap, pkt->psn);
+		return true;
 	}
+	if (unlikely(!acknowledge(conn, now, psn + ack)))
+		return conn->state == SWR_STATE_ERR;
 
-	if (pkt->op.kind != SWR_KIND_ACK) {
-		if (acknowledge(conn, now, psn))
-			receive_result(conn, now, pkt, placed);
-	} else if ((pkt->syndrome & SWR_AETH_TYPE) == SWR_AETH_ACK) {
-		acknowledge(conn, now, psn + 1);
-	} else if (acknowledge(conn, now, psn)) {
+	if (ack)
+		swr_recovery_acked(conn);
+	else if (pkt->op.kind == SWR_KIND_ACK)
 		receive_nak(conn, now, pkt->syndrome);
+	else
+		receive_result(conn, now, pkt, placed);
+	return true;
+}
+
+/*
+ * A READ that is asked for again sees newer bytes, and no READ after it may see
+ * older ones. So during a repair, only the rest of the same request is any use.
+ */
+static bool worth_holding(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	const struct swr_wqe *wqe = oldest(conn);
+	u32 psn = conn->req.psn_unacked + swr_psn_diff(pkt->psn, conn->req.psn_unacked);
+
+	if (is_nak(pkt) || pkt->len > swr_mtu(conn))
+		return false;
+	return !(conn->req.recovering || conn->req.resending) || psn - wqe->psn < wqe->packets;
+}
+
+static void await_missing(struct swr_requester *req, u64 now)
+{
+	req->gap.due = min(req->gap.due, now + (req->recovering ? 0 : req->gap.patience));
+}
+
+static void take_held(struct swr_conn *conn, u64 now)
+{
+	const struct swr_pkt *pkt;
+
+	while (conn->state != SWR_STATE_ERR && (pkt = swr_gap_first(conn, SWR_RESPONSES))) {
+		u32 psn = pkt->psn;
+
+		if (!take(conn, now, pkt, false)) {
+			await_missing(&conn->req, now);
+			return;
+		}
+		swr_host_discard(conn, SWR_RESPONSES, psn, psn + 1);
+	}
+}
+
+void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
+{
+	if (unlikely(!take(conn, now, pkt, placed))) {
+		if (worth_holding(conn, pkt))
+			swr_gap_hold(conn, SWR_RESPONSES, pkt);
+		await_missing(&conn->req, now);
+	} else if (unlikely(conn->req.gap.holding)) {
+		take_held(conn, now);
 	}
 }

@@ -2,12 +2,18 @@
 /* The state of a connection, and the dispatch of packets and turns to its parts. */
 #include "transport/parts.h"
 
-/* Forgets all but the attributes. An RC connection needs SWR_MAX_RD_ATOMIC @replies. */
+/*
+ * Forgets all but the attributes and settings; the host drops what it holds.
+ * An RC connection needs SWR_MAX_RD_ATOMIC @replies.
+ */
 void swr_conn_reset(struct swr_conn *conn, struct swr_reply *replies)
 {
 	conn->state = SWR_STATE_RESET;
-	conn->req = (struct swr_requester){ .ack_deadline = SWR_NEVER, .rnr_deadline = SWR_NEVER };
-	conn->rsp = (struct swr_responder){ .replies = replies };
+	conn->req = (struct swr_requester){};
+	conn->rsp = (struct swr_responder){ .replies = replies, .gap.due = SWR_NEVER };
+	conn->rate = (struct swr_rate){};
+	swr_window_reset(&conn->window);
+	swr_recovery_stop(conn);
 	if (replies)
 		memset(replies, 0, SWR_MAX_RD_ATOMIC * sizeof(*replies));
 }
@@ -18,6 +24,8 @@ void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn)
 	conn->req.psn_unacked = psn;
 	conn->req.psn_next = psn;
 	conn->req.psn_new = psn;
+	conn->req.psn_repair = psn;
+	conn->req.psn_repair_end = psn;
 }
 
 void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn)
@@ -36,8 +44,7 @@ void swr_conn_set_state(struct swr_conn *conn, enum swr_state state)
 	if (state != SWR_STATE_ERR)
 		return;
 
-	conn->req.ack_deadline = SWR_NEVER;
-	conn->req.rnr_deadline = SWR_NEVER;
+	swr_recovery_stop(conn);
 	if (conn->attr.shared_rq) {
 		/* The event promises that no completion is still to come from the SRQ. */
 		if (conn->rsp.rqe)
@@ -48,9 +55,11 @@ void swr_conn_set_state(struct swr_conn *conn, enum swr_state state)
 
 static bool admit(struct swr_conn *conn, const struct swr_pkt *pkt, enum swr_counter *why_not)
 {
-	if (pkt->op.kind == SWR_KIND_CNP)
-		*why_not = SWR_CNT_RX_CNP;
-	else if ((pkt->opcode & SWR_SERVICE_MASK) != swr_service(conn))
+	bool cnp = pkt->op.kind == SWR_KIND_CNP;
+
+	if (cnp && (conn->attr.type == SWR_QP_UD || !swr_setting(conn->settings, ecn)))
+		*why_not = SWR_CNT_CNP_IGNORED;
+	else if (!cnp && (pkt->opcode & SWR_SERVICE_MASK) != swr_service(conn))
 		*why_not = SWR_CNT_RX_BAD_TRANSPORT;
 	else if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
 		*why_not = SWR_CNT_RX_BAD_STATE;
@@ -88,11 +97,11 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 	bool placed = false;
 
 	if (unlikely(!admit(conn, pkt, &why_not))) {
-		swr_host_count(conn, swr_host_verify(conn, pkt) ? why_not : SWR_CNT_RX_ICRC);
+		swr_count(conn, swr_host_verify(conn, pkt) ? why_not : SWR_CNT_RX_ICRC);
 		return;
 	}
 	if (unlikely(!verify(conn, pkt, &placed))) {
-		swr_host_count(conn, SWR_CNT_RX_ICRC);
+		swr_count(conn, SWR_CNT_RX_ICRC);
 		return;
 	}
 
@@ -100,6 +109,13 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 		swr_ud_receive(conn, pkt);
 		return;
 	}
+	if (unlikely(pkt->op.kind == SWR_KIND_CNP)) {
+		swr_rate_notified(conn, turn->now);
+		return;
+	}
+	/* Nothing paces ACKs, so a mark on one asks for nothing. */
+	if (unlikely(pkt->congested) && pkt->op.kind != SWR_KIND_ACK)
+		swr_rate_marked(conn, turn->now);
 	if (pkt->op.kind >= SWR_KIND_DATA) {
 		swr_completer_receive(conn, turn->now, pkt, placed);
 		return;
@@ -128,10 +144,13 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 {
 	struct swr_requester *req = &conn->req;
 
+	conn->rate.waiting = false;
+	if (unlikely(turn->now >= swr_conn_deadline(conn)) && conn->state != SWR_STATE_ERR) {
+		swr_responder_expire(conn, turn->now);
+		swr_recovery_expire(conn, turn->now);
+	}
 	if (conn->state != SWR_STATE_ERR)
 		swr_reply_run(conn, turn);
-	if (unlikely(turn->now >= swr_conn_deadline(conn)))
-		swr_recovery_expire(conn, turn->now);
 	if (may_send(conn))
 		swr_requester_run(conn, turn);
 
@@ -142,8 +161,11 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 	}
 	if (unlikely(conn->state >= SWR_STATE_SQE)) {
 		swr_completer_flush(conn, turn);
-		if (conn->state == SWR_STATE_ERR)
+		if (conn->state == SWR_STATE_ERR) {
 			swr_message_flush(conn, turn);
+			swr_gap_forget(conn, SWR_REQUESTS);
+			swr_gap_forget(conn, SWR_RESPONSES);
+		}
 	}
 	return !turn->requests || !turn->replies;
 }

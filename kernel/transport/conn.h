@@ -10,12 +10,13 @@
 #ifndef SWR_TRANSPORT_CONN_H
 #define SWR_TRANSPORT_CONN_H
 
+#include "settings.h"
 #include "wire/packet.h"
 #include "work.h"
 
 #define SWR_MAX_RD_ATOMIC	128
-#define SWR_WINDOW		128	/* packets in flight, READ responses included */
 #define SWR_READ_CHUNK		64	/* packets that one READ request asks for */
+#define SWR_RATE_MBPS		125	/* rates are in bytes a millisecond */
 #define SWR_RNR_FOREVER		7
 #define SWR_NEVER		(~0ULL)
 
@@ -46,6 +47,61 @@ struct swr_attr {
 	u8 max_dest_rd_atomic;
 	bool shared_rq;
 	bool notify_drained;
+	bool fence_all;		/* payloads are read only on arrival, so nothing may overtake */
+};
+
+/* The two streams of packets that a connection receives. */
+enum swr_side {
+	SWR_REQUESTS,
+	SWR_RESPONSES,
+	SWR_NR_SIDES
+};
+
+/* A packet is missing from a stream, and may yet turn out to be only late. */
+struct swr_gap {
+	u64 due;		/* when to stop waiting for it */
+	u32 patience;		/* in ns; learnt from packets that came after all */
+	u32 psn;		/* the last that we gave up on, if @reported */
+	bool reported;
+	bool holding;		/* the host has packets from beyond it */
+};
+
+/* How many packets may be in flight, READ responses included. A round is one timed packet. */
+struct swr_window {
+	u32 size;
+	u32 growth;		/* still to come in this round */
+	u32 step;		/* the growth of the next */
+	bool filled;		/* it has held a packet back in this round */
+
+	bool timing;
+	u32 timed_psn;
+	u64 timed_at;
+	u32 srtt;		/* these three are in ns, and 0 until the first round ends */
+	u32 rttvar;
+	u32 min_rtt;
+	u64 min_rtt_until;
+};
+
+/* DCQCN, for all that a connection sends. */
+struct swr_rate {
+	u32 limit;		/* 0: not paced */
+	u32 target;
+	u32 step;
+	u32 alpha;
+	u32 stage;		/* periods since the last cut */
+	u32 unused;		/* periods in a row in which @limit did not matter */
+	bool limited;		/* both in this period */
+	bool notified;
+	bool waiting;		/* for @next_send */
+	u64 next_send;
+	u64 next_cnp;
+
+	/* What was sent in this period, and in the one before. */
+	u64 period_start;
+	u64 bytes;
+	u32 packets;
+	u64 last_start;
+	u64 last_bytes;
 };
 
 struct swr_requester {
@@ -59,13 +115,25 @@ struct swr_requester {
 	u32 psn_next;
 	u32 psn_new;
 
+	/* A repair resends up to @psn_repair_end, and leaves psn_next where it is. */
+	u32 psn_repair;
+	u32 psn_repair_end;
+	u32 repair_run;		/* how many packets it was for; 0 for a probe */
+	u32 psn_recover;	/* all before this was sent before the repair */
+	bool recovering;	/* and not all of that is acknowledged */
+	u8 backoff;		/* of the probe timer */
+
 	u8 reads;		/* requests in flight that a plain ACK cannot answer */
 	u8 retries;		/* both since the last progress */
 	u8 rnr_retries;
 	bool resending;		/* this loss has had its resend */
+	bool unasked;		/* the latest packet had no AckReq */
+	bool refused;		/* the host had no room in this turn */
 	bool draining;
 	u64 ack_deadline;
 	u64 rnr_deadline;
+	u64 probe_deadline;
+	struct swr_gap gap;
 };
 
 /* The answer to a READ or an atomic, kept so that a duplicate gets it again. */
@@ -97,10 +165,14 @@ struct swr_responder {
 	struct swr_reply *replies;
 	u32 reply_next;
 	u32 reply_end;
+	struct swr_reply patch;	/* a part of a READ that the peer has missed */
+	struct swr_gap gap;
 
 	u8 syndrome;		/* of the ACK or NAK that follows the replies */
 	bool ack_pending;
 	bool nak_sent;		/* stay silent until @psn arrives */
+	bool not_ready;		/* and that NAK was an RNR */
+	bool repairing;		/* the peer knows of a loss, so no gap is a late packet */
 	bool established;
 	u8 failure;		/* enum swr_verdict: fail once its NAK is out */
 };
@@ -108,6 +180,9 @@ struct swr_responder {
 struct swr_conn {
 	enum swr_state state;
 	struct swr_attr attr;
+	const struct swr_settings *settings;
+	struct swr_window window;
+	struct swr_rate rate;
 	struct swr_requester req;
 	struct swr_responder rsp;
 };
@@ -126,12 +201,20 @@ void swr_conn_set_state(struct swr_conn *conn, enum swr_state state);
 void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt);
 bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn);
 
+static inline u64 swr_earlier(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
 /* When swr_conn_run() is next due if nothing else happens, or SWR_NEVER. */
 static inline u64 swr_conn_deadline(const struct swr_conn *conn)
 {
 	const struct swr_requester *req = &conn->req;
+	u64 due = swr_earlier(req->ack_deadline, req->probe_deadline);
 
-	return req->rnr_deadline != SWR_NEVER ? req->rnr_deadline : req->ack_deadline;
+	due = swr_earlier(due, req->rnr_deadline);
+	due = swr_earlier(due, swr_earlier(req->gap.due, conn->rsp.gap.due));
+	return conn->rate.waiting ? swr_earlier(due, conn->rate.next_send) : due;
 }
 
 #endif

@@ -22,7 +22,7 @@ enum swr_event {
 
 enum swr_placed {
 	SWR_PLACED,
-	SWR_PLACE_CORRUPT,	/* the ICRC is wrong */
+	SWR_PLACE_CORRUPT,	/* the ICRC is wrong, or the payload has gone: as if lost */
 	SWR_PLACE_FAULT,	/* a key does not grant the bytes */
 };
 
@@ -45,6 +45,12 @@ void swr_host_complete_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool 
  */
 u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst);
 
+/* Whether the latest request has yet to leave this host, so that a resend would be no use. */
+bool swr_host_backlogged(struct swr_conn *conn);
+
+/* Sends @cnp ahead of all that is waiting, or not at all. Its payload is zeros. */
+void swr_host_send_cnp(struct swr_conn *conn, const struct swr_pkt *cnp);
+
 /*
  * The payload of the packet being received. swr_host_verify() checks the ICRC.
  * swr_host_place_unverified() checks it as it copies, so it may leave garbage
@@ -55,8 +61,19 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst);
 bool swr_host_verify(struct swr_conn *conn, const struct swr_pkt *pkt);
 enum swr_placed swr_host_place_unverified(struct swr_conn *conn, const struct swr_pkt *pkt,
 					  const struct swr_span *to);
-bool swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt, const struct swr_span *to);
+enum swr_placed swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt,
+			       const struct swr_span *to);
 bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe);
+
+/*
+ * Packets from beyond a gap, in the order of their PSNs. swr_host_hold() keeps
+ * a copy of the verified packet being received, unless it is out of room or has
+ * one with that PSN. A held packet can be given to swr_host_place().
+ * swr_host_discard() drops those from @psn on, and before @end.
+ */
+bool swr_host_hold(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt);
+const struct swr_pkt *swr_host_first_held(struct swr_conn *conn, enum swr_side side);
+void swr_host_discard(struct swr_conn *conn, enum swr_side side, u32 psn, u32 end);
 
 /*
  * Registered memory; each returns false if a key does not allow it.
@@ -73,6 +90,6 @@ bool swr_host_invalidate(struct swr_conn *conn, u32 rkey);
 enum swroce_wc_status swr_host_local_op(struct swr_conn *conn, const struct swr_wqe *wqe);
 
 void swr_host_event(struct swr_conn *conn, enum swr_event event);
-void swr_host_count(struct swr_conn *conn, enum swr_counter counter);
+void swr_host_count(struct swr_conn *conn, enum swr_counter counter, u32 n);
 
 #endif

@@ -82,9 +82,20 @@ bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct
 	return !rsp->rqe->status && fits(rsp, pkt);
 }
 
+static enum swr_verdict place(struct swr_conn *conn, const struct swr_pkt *pkt,
+			      const struct swr_span *to, enum swr_verdict on_fault)
+{
+	enum swr_placed result = swr_host_place(conn, pkt, to);
+
+	if (likely(result == SWR_PLACED))
+		return SWR_ACCEPTED;
+	return result == SWR_PLACE_FAULT ? on_fault : SWR_LOST;
+}
+
 static enum swr_verdict place_send(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
 	struct swr_responder *rsp = &conn->rsp;
+	enum swr_verdict verdict;
 	struct swr_span to;
 
 	if (!swr_message_take_recv(conn))
@@ -99,11 +110,10 @@ static enum swr_verdict place_send(struct swr_conn *conn, const struct swr_pkt *
 	}
 
 	to = swr_recv_span(rsp->rqe, rsp->received);
-	if (!swr_host_place(conn, pkt, &to)) {
+	verdict = place(conn, pkt, &to, SWR_BAD_RECEIVE);
+	if (verdict == SWR_BAD_RECEIVE)
 		swr_message_fail(conn, SWROCE_WC_LOC_PROT_ERR);
-		return SWR_BAD_RECEIVE;
-	}
-	return SWR_ACCEPTED;
+	return verdict;
 }
 
 static enum swr_verdict place_write(struct swr_conn *conn, const struct swr_pkt *pkt)
@@ -134,7 +144,7 @@ static enum swr_verdict place_write(struct swr_conn *conn, const struct swr_pkt 
 	if ((pkt->op.flags & SWR_HAS_IMM) && !swr_message_take_recv(conn))
 		return SWR_NOT_READY;
 
-	return swr_host_place(conn, pkt, &to) ? SWR_ACCEPTED : SWR_DENIED;
+	return place(conn, pkt, &to, SWR_DENIED);
 }
 
 /* Unless it returns SWR_ACCEPTED, the message stands where it stood. */

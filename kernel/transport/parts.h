@@ -17,6 +17,16 @@ static inline u8 swr_service(const struct swr_conn *conn)
 	return conn->attr.type == SWR_QP_UC ? SWR_SERVICE_UC : SWR_SERVICE_UD;
 }
 
+static inline void swr_count(struct swr_conn *conn, enum swr_counter counter)
+{
+	swr_host_count(conn, counter, 1);
+}
+
+static inline u32 swr_in_flight(const struct swr_conn *conn)
+{
+	return conn->req.psn_next - conn->req.psn_unacked;
+}
+
 /* Sets all but the fields of the extension headers and the source of the payload. */
 static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn *conn,
 				  const u8 *operations, u32 psn)
@@ -33,12 +43,12 @@ static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn
 	burst->service = swr_service(conn);
 	burst->mtu_shift = conn->attr.mtu_shift;
 	burst->solicited = false;
-	burst->wants_acks = false;
+	burst->ack_mask = 0;
 	burst->ack_at_end = false;
 	burst->status = SWROCE_WC_SUCCESS;
 }
 
-/* requester.c: turns work requests into bursts. */
+/* requester.c: decides what to send next. */
 enum swr_answer {
 	SWR_ANSWER_NONE,	/* the request never leaves this host */
 	SWR_ANSWER_ACK,
@@ -62,6 +72,12 @@ static inline enum swr_answer swr_answer_to(const struct swr_wqe *wqe)
 
 void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn);
 
+/* request.c: the packets of a work request. */
+void swr_request_message(struct swr_burst *burst, const struct swr_conn *conn,
+			 const struct swr_wqe *wqe, u32 psn, u32 count);
+void swr_request_query(struct swr_burst *burst, const struct swr_conn *conn,
+		       const struct swr_wqe *wqe, u32 psn, u32 count);
+
 /* completer.c: turns responses into completions. */
 bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
 void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed);
@@ -71,14 +87,50 @@ void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn);
 
 /* recovery.c: decides when to send again and when to give up. */
 void swr_recovery_sending(struct swr_conn *conn, u64 now);
-void swr_recovery_progress(struct swr_conn *conn, u64 now);
+void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause);
+void swr_recovery_ask(struct swr_conn *conn);
+void swr_recovery_acked(struct swr_conn *conn);
 void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer);
 void swr_recovery_expire(struct swr_conn *conn, u64 now);
+void swr_recovery_stop(struct swr_conn *conn);
+
+/* gap.c: packets that come early. */
+bool swr_gap_hold(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt);
+const struct swr_pkt *swr_gap_first(struct swr_conn *conn, enum swr_side side);
+void swr_gap_keep(struct swr_conn *conn, enum swr_side side, u32 end);
+void swr_gap_forget(struct swr_conn *conn, enum swr_side side);
+void swr_gap_report(struct swr_gap *gap, u32 psn);
+void swr_gap_duplicate(struct swr_gap *gap, u32 psn);
+
+/* window.c: the round trip time, and the window that follows from it and from loss. */
+void swr_window_reset(struct swr_window *window);
+void swr_window_measured(struct swr_conn *conn, u64 now);
+void swr_window_cut(struct swr_window *window, u32 eighths);
+
+static inline void swr_window_time(struct swr_window *window, u64 now, u32 psn)
+{
+	window->timing = true;
+	window->timed_psn = psn;
+	window->timed_at = now;
+}
+
+/* rate.c: DCQCN. */
+void swr_rate_marked(struct swr_conn *conn, u64 now);
+void swr_rate_notified(struct swr_conn *conn, u64 now);
+u32 swr_rate_paced(struct swr_conn *conn, u64 now, u32 packets);
+void swr_rate_sent(struct swr_conn *conn, u64 now, const struct swr_burst *burst, u32 packets);
+
+/* How many of @packets may go now. If none, the deadline says when. */
+static inline u32 swr_rate_allows(struct swr_conn *conn, u64 now, u32 packets)
+{
+	return likely(!conn->rate.limit) ? packets : swr_rate_paced(conn, now, packets);
+}
 
 /* message.c: delivers the packets of a SEND or WRITE, once they are in order. */
 enum swr_verdict {
 	SWR_ACCEPTED,
+	SWR_LOST,		/* it turned out not to be there */
 	SWR_NOT_READY,		/* no receive is posted */
 	SWR_INVALID,		/* the peer broke the protocol */
 	SWR_DENIED,		/* the peer's key is no good */
@@ -106,6 +158,7 @@ static inline struct swr_span swr_recv_span(const struct swr_rqe *rqe, u32 offse
 /* responder.c: orders and executes RC requests. */
 void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt,
 			   bool placed);
+void swr_responder_expire(struct swr_conn *conn, u64 now);
 
 /* reply.c: sends what the responder owes, in order. */
 struct swr_reply *swr_reply_claim(struct swr_conn *conn);

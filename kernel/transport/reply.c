@@ -49,18 +49,25 @@ void swr_reply_queue(struct swr_conn *conn, struct swr_reply *reply, u8 kind)
 }
 
 /* A READ is executed again, as the duplicate asks, within the PSNs of the original. */
-static bool aim_read(const struct swr_conn *conn, struct swr_reply *reply,
-		     const struct swr_pkt *pkt, u32 psn)
+static struct swr_reply *aim_read(struct swr_conn *conn, struct swr_reply *reply,
+				  const struct swr_pkt *pkt, u32 psn)
 {
-	if (pkt->dma_len > SWROCE_MAX_MSG_SIZE || !(conn->attr.access & SWR_ACCESS_REMOTE_READ) ||
-	    swr_packet_count(pkt->dma_len, conn->attr.mtu_shift) > reply->psn_end - psn)
-		return false;
+	u32 packets = swr_packet_count(pkt->dma_len, conn->attr.mtu_shift);
 
+	if (pkt->dma_len > SWROCE_MAX_MSG_SIZE || !(conn->attr.access & SWR_ACCESS_REMOTE_READ) ||
+	    packets > reply->psn_end - psn)
+		return NULL;
+
+	/* The peer wants a hole filled, and still counts on the rest of the reply. */
+	if (reply->pending && packets < reply->psn_end - psn) {
+		conn->rsp.patch = *reply;
+		reply = &conn->rsp.patch;
+	}
 	reply->va = pkt->va;
 	reply->rkey = pkt->rkey;
 	reply->length = pkt->dma_len;
 	reply->psn = psn;
-	return true;
+	return reply;
 }
 
 /* Answers a duplicate. One that we have forgotten is older than any the peer waits for. */
@@ -74,8 +81,11 @@ void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
 
 		if (psn - reply->psn_begin >= reply->psn_end - reply->psn_begin)
 			continue;
-		if (reply->kind != pkt->op.kind ||
-		    (reply->kind == SWR_KIND_READ && !aim_read(conn, reply, pkt, psn)))
+		if (reply->kind != pkt->op.kind)
+			return;
+		if (reply->kind == SWR_KIND_READ)
+			reply = aim_read(conn, reply, pkt, psn);
+		if (!reply)
 			return;
 
 		reply->sent = 0;
@@ -120,16 +130,14 @@ static bool deny_read(struct swr_conn *conn, struct swr_reply *reply)
 	return reply->answered;
 }
 
-/* Returns true when nothing more of @reply is to be sent. */
-static bool send_reply(struct swr_conn *conn, struct swr_turn *turn, struct swr_reply *reply)
+/* Sends @count more packets of @reply, or fewer. Returns the status of the burst. */
+static u8 send_part(struct swr_conn *conn, struct swr_turn *turn, struct swr_reply *reply,
+		    u32 count)
 {
 	bool atomic = reply->kind == SWR_KIND_CMP_SWAP || reply->kind == SWR_KIND_FETCH_ADD;
-	u32 packets = swr_packet_count(reply->length, conn->attr.mtu_shift), taken;
 	struct swroce_sge range = { reply->va, reply->length, reply->rkey };
 	struct swr_burst burst;
-
-	if (!turn->replies)
-		return false;
+	u32 taken;
 
 	swr_burst_init(&burst, conn, atomic ? atomic_operations : data_operations, reply->psn);
 	burst.pkt.syndrome = SWR_ACK_NO_CREDITS;
@@ -137,7 +145,7 @@ static bool send_reply(struct swr_conn *conn, struct swr_turn *turn, struct swr_
 	burst.pkt.value = reply->va;
 	burst.length = reply->length;
 	burst.first = reply->sent;
-	burst.count = min(packets - reply->sent, turn->replies);
+	burst.count = count;
 	burst.source = (struct swr_span){
 		.sge = &range,
 		.count = 1,
@@ -146,9 +154,32 @@ static bool send_reply(struct swr_conn *conn, struct swr_turn *turn, struct swr_
 	};
 
 	taken = swr_host_send(conn, &burst);
+	swr_rate_sent(conn, turn->now, &burst, taken);
+	if (unlikely(reply->answered))
+		swr_host_count(conn, SWR_CNT_RESENT_PACKETS, taken);
 	reply->sent += taken;
 	turn->replies -= taken;
-	return unlikely(burst.status) ? deny_read(conn, reply) : reply->sent == packets;
+	return burst.status;
+}
+
+/* Returns true when nothing more of @reply is to be sent. */
+static bool send_reply(struct swr_conn *conn, struct swr_turn *turn, struct swr_reply *reply)
+{
+	u32 packets = swr_packet_count(reply->length, conn->attr.mtu_shift);
+
+	while (reply->sent != packets) {
+		u32 count = min(packets - reply->sent, turn->replies), end;
+
+		count = count ? swr_rate_allows(conn, turn->now, count) : 0;
+		if (!count)
+			return false;
+		end = reply->sent + count;
+		if (unlikely(send_part(conn, turn, reply, count)))
+			return deny_read(conn, reply);
+		if (reply->sent != end)
+			return false;
+	}
+	return true;
 }
 
 void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn)
@@ -156,6 +187,11 @@ void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn)
 	struct swr_responder *rsp = &conn->rsp;
 	bool positive;
 
+	if (unlikely(rsp->patch.pending)) {
+		if (!send_reply(conn, turn, &rsp->patch))
+			return;
+		rsp->patch.pending = false;
+	}
 	for (; rsp->reply_next != rsp->reply_end; rsp->reply_next++) {
 		struct swr_reply *reply = reply_at(rsp, rsp->reply_next);
 

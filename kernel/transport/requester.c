@@ -1,39 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The sending side: work requests in, bursts out. */
+/* The sending side: which packets go next, and how many. */
 #include "transport/parts.h"
 
-#define MESSAGE(kind, end...) {						\
-	[0]		= SWR_OP_##kind##_MIDDLE,			\
-	[SWR_FIRST]	= SWR_OP_##kind##_FIRST,			\
-	[SWR_LAST]	= SWR_OP_##kind##_LAST##end,			\
-	[SWR_ONLY]	= SWR_OP_##kind##_ONLY##end,			\
-}
+/* The most packets between two requests for an ACK; a power of two. */
+#define ACK_INTERVAL	64U
 
-#define SINGLE(op) { [SWR_ONLY] = SWR_OP_##op }
+/* A window that has less room than this, or than a quarter, waits to open further. */
+#define WORTH_A_BURST	16U
 
-const struct swr_request_type swr_request_types[SWR_NR_WR_OPCODES] = {
-	[SWROCE_WR_WRITE]	= { MESSAGE(WRITE), SWR_ANSWER_ACK, SWROCE_WC_WRITE },
-	[SWROCE_WR_WRITE_IMM]	= { MESSAGE(WRITE, _IMM), SWR_ANSWER_ACK, SWROCE_WC_WRITE },
-	[SWROCE_WR_SEND]	= { MESSAGE(SEND), SWR_ANSWER_ACK, SWROCE_WC_SEND },
-	[SWROCE_WR_SEND_IMM]	= { MESSAGE(SEND, _IMM), SWR_ANSWER_ACK, SWROCE_WC_SEND },
-	[SWROCE_WR_SEND_INV]	= { MESSAGE(SEND, _INV), SWR_ANSWER_ACK, SWROCE_WC_SEND },
-	[SWROCE_WR_READ]	= { SINGLE(READ), SWR_ANSWER_DATA, SWROCE_WC_READ },
-	[SWROCE_WR_CMP_SWAP]	= { SINGLE(CMP_SWAP), SWR_ANSWER_ORIGINAL, SWROCE_WC_CMP_SWAP },
-	[SWROCE_WR_FETCH_ADD]	= { SINGLE(FETCH_ADD), SWR_ANSWER_ORIGINAL, SWROCE_WC_FETCH_ADD },
-	[SWROCE_WR_FLUSH]	= { SINGLE(FLUSH), SWR_ANSWER_EMPTY, SWROCE_WC_FLUSH },
-	[SWROCE_WR_ATOMIC_WRITE] = { SINGLE(ATOMIC_WRITE), SWR_ANSWER_EMPTY,
-				     SWROCE_WC_ATOMIC_WRITE },
-	[SWROCE_WR_LOCAL_INV]	= { .wc_opcode = SWROCE_WC_LOCAL_INV },
-	[SWROCE_WR_BIND_MW]	= { .wc_opcode = SWROCE_WC_BIND_MW },
-	[SWR_WR_REG_MR]		= { .wc_opcode = SWR_WC_REG_MR },
-};
-
-/* A Q_Key with this bit set asks for the QP's own (IBA C10-15). */
-#define QKEY_USE_OWN 0x80000000U
-
-static bool fenced(const struct swr_requester *req, const struct swr_wqe *wqe)
+static bool fenced(const struct swr_conn *conn, const struct swr_wqe *wqe)
 {
-	if (!(wqe->wr.flags & SWROCE_SEND_FENCE))
+	const struct swr_requester *req = &conn->req;
+
+	if (!(wqe->wr.flags & SWROCE_SEND_FENCE) &&
+	    (!conn->attr.fence_all || swr_answer_to(wqe) == SWR_ANSWER_DATA))
 		return false;
 	/* Until it is acknowledged, a request may need its keys for a resend. */
 	if (swr_answer_to(wqe) == SWR_ANSWER_NONE)
@@ -47,7 +27,7 @@ static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 	struct swr_requester *req = &conn->req;
 	enum swr_answer answer = swr_answer_to(wqe);
 
-	if (conn->state != SWR_STATE_RTS || fenced(req, wqe))
+	if (conn->state != SWR_STATE_RTS || fenced(conn, wqe))
 		return false;
 
 	req->started++;
@@ -67,14 +47,25 @@ static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 	return true;
 }
 
-static u32 window_room(const struct swr_requester *req)
+/* How many of @wanted packets the window lets go. */
+static u32 window_allows(struct swr_conn *conn, u32 wanted)
 {
-	return SWR_WINDOW - (req->psn_next - req->psn_unacked);
+	u32 size = conn->window.size, used = swr_in_flight(conn);
+
+	if (likely(used + wanted <= size) || conn->attr.type != SWR_QP_RC)
+		return wanted;
+
+	conn->window.filled = true;
+	return used + min(size / 4, WORTH_A_BURST) <= size ? size - used : 0;
 }
 
-static void advance(struct swr_conn *conn, u32 psns)
+static void advance(struct swr_conn *conn, u64 now, u32 psns)
 {
 	struct swr_requester *req = &conn->req;
+
+	/* An ACK does not say which copy of a packet it is for. */
+	if (!conn->window.timing && req->psn_next == req->psn_new && !req->recovering && psns)
+		swr_window_time(&conn->window, now, req->psn_next);
 
 	req->psn_next += psns;
 	if (swr_before(req->psn_new, req->psn_next))
@@ -86,133 +77,148 @@ static void advance(struct swr_conn *conn, u32 psns)
 static u32 transmit(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe,
 		    struct swr_burst *burst)
 {
+	s32 old = conn->req.psn_new - (burst->psn + burst->first);
 	u32 taken;
 
-	burst->wqe = wqe;
-	if (conn->attr.type == SWR_QP_RC) {
-		burst->wants_acks = true;
-		/* Whether or not the host has room: a link that never has any must time out. */
+	/* Whether or not the host has room: a link that never has any must time out. */
+	if (conn->attr.type == SWR_QP_RC)
 		swr_recovery_sending(conn, turn->now);
-	}
+
 	taken = swr_host_send(conn, burst);
+	swr_rate_sent(conn, turn->now, burst, taken);
+	if (unlikely(old > 0))
+		swr_host_count(conn, SWR_CNT_RESENT_PACKETS, min_t(u32, old, taken));
+	if (taken)
+		conn->req.unasked = taken < burst->count || !burst->ack_at_end;
+	conn->req.refused = taken < burst->count && !burst->status;
 	turn->requests -= taken;
 	wqe->status = burst->status;
 	return taken;
 }
 
-static void address_message(const struct swr_conn *conn, const struct swr_wqe *wqe,
-			    struct swr_pkt *pkt)
+/* Whether the next request is sure to go right behind @burst, so that its ACK will do. */
+static bool is_followed(struct swr_conn *conn, const struct swr_turn *turn,
+			const struct swr_burst *burst)
 {
-	const struct swroce_send_wqe *wr = &wqe->wr;
+	const struct swr_wqe *next;
 
-	pkt->imm = wr->opcode == SWROCE_WR_SEND_INV ? wr->invalidate_rkey :
-						      be32_to_cpu(wr->imm_data);
-	if (conn->attr.type == SWR_QP_UD) {
-		pkt->qpn = wr->ud.qpn;
-		pkt->qkey = wr->ud.qkey & QKEY_USE_OWN ? conn->attr.qkey : wr->ud.qkey;
-		pkt->src_qpn = conn->attr.qpn;
-	} else {
-		pkt->va = wr->rdma.addr;
-		pkt->rkey = wr->rdma.rkey;
-		pkt->dma_len = wqe->length;
-	}
+	if (burst->count >= turn->requests || conn->rate.limit || conn->state != SWR_STATE_RTS ||
+	    swr_in_flight(conn) + burst->count + WORTH_A_BURST > conn->window.size)
+		return false;
+
+	next = swr_host_send_wqe(conn, conn->req.next + 1);
+	return next && !next->status && swr_answer_to(next) == SWR_ANSWER_ACK &&
+	       !fenced(conn, next);
 }
 
 /* Sends more of a SEND or WRITE. Returns false if that is all for now. */
 static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
 {
 	struct swr_requester *req = &conn->req;
-	u32 room = window_room(req), taken;
+	u32 left = wqe->psn + wqe->packets - req->psn_next, count, taken;
 	struct swr_burst burst;
 
-	if (!room)
+	count = window_allows(conn, min(left, turn->requests));
+	count = count ? swr_rate_allows(conn, turn->now, count) : 0;
+	if (!count)
 		return false;
 
-	swr_burst_init(&burst, conn, swr_request_types[wqe->wr.opcode].operations, wqe->psn);
-	address_message(conn, wqe, &burst.pkt);
-	burst.length = wqe->length;
-	burst.first = req->psn_next - wqe->psn;
-	burst.count = min3(wqe->packets - burst.first, room, turn->requests);
-	burst.solicited = (wqe->wr.flags & SWROCE_SEND_SOLICITED) &&
-			  wqe->wr.opcode != SWROCE_WR_WRITE;
-	/*
-	 * After a loss, learn soon how far the peer has got. The oldest packet
-	 * asks by itself: a slow link may never take the end of a longer burst.
-	 */
-	burst.ack_at_end = req->resending;
+	/* After a loss the oldest packet asks by itself: a slow link may never take more. */
 	if (unlikely(req->resending) && req->psn_next == req->psn_unacked)
-		burst.count = 1;
+		count = 1;
 
-	burst.source.offset = burst.first << burst.mtu_shift;
-	if (wqe->wr.flags & SWROCE_SEND_INLINE) {
-		burst.source.bytes = (const u8 *)wqe->sge;
-	} else {
-		burst.source.sge = wqe->sge;
-		burst.source.count = wqe->wr.count;
+	swr_request_message(&burst, conn, wqe, req->psn_next, count);
+	if (conn->attr.type == SWR_QP_RC) {
+		burst.ack_mask = min(rounddown_pow_of_two(conn->window.size) / 2,
+				     (unsigned long)ACK_INTERVAL) - 1;
+		burst.ack_at_end = count < left || req->resending ||
+				   !is_followed(conn, turn, &burst);
 	}
 
 	taken = transmit(conn, turn, wqe, &burst);
-	advance(conn, taken);
-	return taken == burst.count;
-}
-
-/* Fills in the request for the responses from number @done up to @end. */
-static void address_query(const struct swr_conn *conn, const struct swr_wqe *wqe, u32 done, u32 end,
-			  struct swr_pkt *pkt)
-{
-	const struct swroce_send_wqe *wr = &wqe->wr;
-	u32 offset = done << conn->attr.mtu_shift;
-
-	pkt->va = wr->rdma.addr + offset;
-	pkt->rkey = wr->rdma.rkey;
-	switch (wr->opcode) {
-	case SWROCE_WR_READ:
-		pkt->dma_len = min(wqe->length - offset, (end - done) << conn->attr.mtu_shift);
-		break;
-	case SWROCE_WR_CMP_SWAP:
-		pkt->value = wr->rdma.swap;
-		pkt->compare = wr->rdma.compare_add;
-		break;
-	case SWROCE_WR_FETCH_ADD:
-		pkt->value = wr->rdma.compare_add;
-		pkt->compare = 0;
-		break;
-	case SWROCE_WR_ATOMIC_WRITE:
-		pkt->value = wr->rdma.swap;
-		pkt->dma_len = sizeof(pkt->value);
-		break;
-	default:
-		pkt->dma_len = wr->flush.length;
-		pkt->flush = wr->flush.type | (wr->flush.level ? SWR_FLUSH_REGION : 0);
-	}
+	advance(conn, turn->now, taken);
+	return taken == count;
 }
 
 /*
- * Sends a request that is answered with more than an ACK. Nothing paces READ
- * responses but the requests for them, so a long READ goes out as several,
- * each within the window. Their borders are fixed, because a resend must not
- * reach past the request that the responder remembers.
+ * A long READ goes out as several requests, so that the window can pace its
+ * responses. Their borders are fixed, because a resend must not reach past the
+ * request that the responder remembers.
  */
+static u32 rest_of_chunk(const struct swr_wqe *wqe, u32 psn)
+{
+	u32 done = psn - wqe->psn;
+
+	return min(wqe->packets - done, SWR_READ_CHUNK - done % SWR_READ_CHUNK);
+}
+
+/* Sends a request that is answered with more than an ACK. */
 static bool send_query(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
 {
 	struct swr_requester *req = &conn->req;
-	u32 done = req->psn_next - wqe->psn;
-	u32 end = min(wqe->packets, done - done % SWR_READ_CHUNK + SWR_READ_CHUNK);
+	u32 count = rest_of_chunk(wqe, req->psn_next);
 	bool fresh = req->psn_next == req->psn_new;
 	struct swr_burst burst;
 
-	if (end - done > window_room(req))
-		return false;
 	if (fresh && req->reads && req->reads >= conn->attr.max_rd_atomic)
 		return false;
+	if (!window_allows(conn, count) || !swr_rate_allows(conn, turn->now, 1))
+		return false;
 
-	swr_burst_init(&burst, conn, swr_request_types[wqe->wr.opcode].operations, req->psn_next);
-	address_query(conn, wqe, done, end, &burst.pkt);
+	swr_request_query(&burst, conn, wqe, req->psn_next, count);
 	if (!transmit(conn, turn, wqe, &burst))
 		return false;
 
 	req->reads += fresh;
-	advance(conn, end - done);
+	advance(conn, turn->now, count);
+	return true;
+}
+
+/* Resends a part of @wqe. Returns how many PSNs that covers. */
+static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
+{
+	u32 psn = conn->req.psn_repair, count = conn->req.psn_repair_end - psn;
+	const struct swr_pkt *held;
+	struct swr_burst burst;
+
+	if (swr_answer_to(wqe) == SWR_ANSWER_ACK) {
+		swr_request_message(&burst, conn, wqe, psn, min(count, turn->requests));
+		burst.ack_at_end = burst.count == count;
+		return transmit(conn, turn, wqe, &burst);
+	}
+
+	/* A held response proves that the responder knows the whole request. */
+	count = rest_of_chunk(wqe, psn);
+	held = swr_gap_first(conn, SWR_RESPONSES);
+	if (held && held->op.kind == SWR_KIND_DATA && swr_psn_diff(held->psn, psn) > 0)
+		count = min_t(u32, count, swr_psn_diff(held->psn, psn));
+	swr_request_query(&burst, conn, wqe, psn, count);
+	return transmit(conn, turn, wqe, &burst) ? count : 0;
+}
+
+/* A repair waits for neither the window nor the rate. Returns true once it is out. */
+static bool repair(struct swr_conn *conn, struct swr_turn *turn)
+{
+	struct swr_requester *req = &conn->req;
+	u32 index = req->head;
+
+	while (swr_before(req->psn_repair, req->psn_repair_end)) {
+		struct swr_wqe *wqe = swr_host_send_wqe(conn, index);
+		u32 psns;
+
+		if (req->psn_repair - wqe->psn >= wqe->packets) {
+			index++;
+			continue;
+		}
+
+		psns = turn->requests && !wqe->status ? repair_request(conn, turn, wqe) : 0;
+		req->psn_repair += psns;
+		if (!psns) {
+			swr_completer_retire(conn);
+			return false;
+		}
+	}
+	req->psn_repair_end = req->psn_repair;
 	return true;
 }
 
@@ -245,6 +251,10 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn)
 	struct swr_requester *req = &conn->req;
 	bool more = req->rnr_deadline == SWR_NEVER;
 
+	req->refused = false;
+	if (unlikely(req->recovering) && more)
+		more = repair(conn, turn);
+
 	while (more && turn->requests) {
 		struct swr_wqe *wqe = swr_host_send_wqe(conn, req->next);
 		bool oldest = req->next == req->head;
@@ -254,5 +264,12 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn)
 		more = step(conn, turn, wqe);
 		if (oldest)
 			swr_completer_retire(conn);
+	}
+
+	/* The packet that was to ask for an ACK cannot go after all. A duplicate can. */
+	if (unlikely(req->unasked) && swr_in_flight(conn) && turn->requests && !req->refused &&
+	    !conn->rate.waiting && conn->state != SWR_STATE_ERR) {
+		swr_recovery_ask(conn);
+		repair(conn, turn);
 	}
 }

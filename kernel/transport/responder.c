@@ -2,6 +2,9 @@
 /* The receiving side of RC: executes each request once, in order. */
 #include "transport/parts.h"
 
+/* How long packets are held for a peer that does not close the gap before them. */
+#define HOLD_NS 1000000000ULL
+
 static void owe(struct swr_responder *rsp, u8 syndrome)
 {
 	rsp->syndrome = syndrome;
@@ -96,7 +99,8 @@ static void refuse(struct swr_conn *conn, enum swr_verdict verdict)
 
 	rsp->nak_sent = true;
 	if (verdict == SWR_NOT_READY) {
-		swr_host_count(conn, SWR_CNT_OUT_OF_BUFFER);
+		rsp->not_ready = true;
+		swr_count(conn, SWR_CNT_OUT_OF_BUFFER);
 		owe(rsp, SWR_AETH_RNR | conn->attr.min_rnr_timer);
 		return;
 	}
@@ -117,36 +121,56 @@ static bool is_message(const struct swr_pkt *pkt)
 
 static void receive_duplicate(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
 {
-	swr_host_count(conn, SWR_CNT_DUPLICATE_REQUEST);
+	swr_count(conn, SWR_CNT_DUPLICATE_REQUEST);
+	swr_gap_duplicate(&conn->rsp.gap, psn);
 	if (!is_message(pkt))
 		swr_reply_again(conn, pkt, psn);
 	else if (pkt->ack_req && !conn->rsp.ack_pending)
 		owe(&conn->rsp, SWR_ACK_NO_CREDITS);
 }
 
-static void receive_early(struct swr_conn *conn)
-{
-	swr_host_count(conn, SWR_CNT_OUT_OF_SEQUENCE);
-	if (!conn->rsp.nak_sent)
-		owe(&conn->rsp, SWR_NAK_SEQUENCE);
-	conn->rsp.nak_sent = true;
-}
-
-void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt,
-			   bool placed)
+static void receive_early(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, u32 ahead)
 {
 	struct swr_responder *rsp = &conn->rsp;
-	s32 ahead = swr_psn_diff(pkt->psn, rsp->psn);
-	enum swr_verdict verdict;
+	bool held;
 
-	if (unlikely(ahead < 0)) {
-		receive_duplicate(conn, pkt, rsp->psn + ahead);
+	swr_count(conn, SWR_CNT_OUT_OF_SEQUENCE);
+	if (rsp->not_ready)
+		return;
+
+	held = ahead < SWR_MAX_WINDOW && swr_gap_hold(conn, SWR_REQUESTS, pkt);
+	if (!rsp->nak_sent)
+		rsp->gap.due = min(rsp->gap.due, now + (held ? rsp->gap.patience : 0));
+	else if (held)
+		rsp->gap.due = now + HOLD_NS;
+}
+
+/* The packet that we wait for is lost, or has been for so long that the peer must be gone. */
+void swr_responder_expire(struct swr_conn *conn, u64 now)
+{
+	struct swr_responder *rsp = &conn->rsp;
+
+	if (now < rsp->gap.due)
+		return;
+	if (rsp->nak_sent) {
+		swr_gap_forget(conn, SWR_REQUESTS);
 		return;
 	}
-	if (unlikely(ahead)) {
-		receive_early(conn);
-		return;
-	}
+
+	owe(rsp, SWR_NAK_SEQUENCE);
+	rsp->nak_sent = true;
+	rsp->repairing = true;
+	swr_gap_report(&rsp->gap, rsp->psn);
+	if (rsp->gap.holding)
+		rsp->gap.due = now + HOLD_NS;
+}
+
+/* Returns whether the packets after @pkt may follow. */
+static bool execute(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt,
+		    bool placed)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	enum swr_verdict verdict;
 
 	/*
 	 * Only a fence promises that a READ sees no later write, but programs
@@ -155,11 +179,67 @@ void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const s
 	if (unlikely(rsp->reply_next != rsp->reply_end) && pkt->op.kind != SWR_KIND_READ) {
 		swr_reply_run(conn, turn);
 		if (conn->state == SWR_STATE_ERR)
-			return;
+			return false;
 	}
 
 	rsp->nak_sent = false;
+	rsp->not_ready = false;
 	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) : receive_query(conn, pkt);
-	if (unlikely(verdict))
+	if (unlikely(verdict > SWR_LOST))
 		refuse(conn, verdict);
+	return !verdict;
+}
+
+/*
+ * Executes the held packets that are now in order. A peer that resends only
+ * what was missing learns from our answer how to go on: a NAK says that we have
+ * more beyond the next gap, and an ACK that we have nothing.
+ */
+static bool execute_held(struct swr_conn *conn, struct swr_turn *turn, bool asked)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	const struct swr_pkt *pkt;
+	bool moved = false;
+
+	while ((pkt = swr_gap_first(conn, SWR_REQUESTS))) {
+		s32 ahead = swr_psn_diff(pkt->psn, rsp->psn);
+
+		if (ahead > 0)
+			break;
+		if (!ahead && !execute(conn, turn, pkt, false))
+			return false;
+		swr_host_discard(conn, SWR_REQUESTS, pkt->psn, pkt->psn + 1);
+		moved = true;
+	}
+
+	if (pkt && rsp->repairing)
+		rsp->gap.due = turn->now + (moved || asked ? 0 : HOLD_NS);
+	else if (pkt && moved)
+		rsp->gap.due = turn->now + rsp->gap.patience;
+	return pkt;
+}
+
+void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt,
+			   bool placed)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	s32 ahead = swr_psn_diff(pkt->psn, rsp->psn);
+	bool accepted;
+
+	if (unlikely(ahead < 0)) {
+		receive_duplicate(conn, pkt, rsp->psn + ahead);
+		return;
+	}
+	if (unlikely(ahead)) {
+		receive_early(conn, turn->now, pkt, ahead);
+		return;
+	}
+
+	accepted = execute(conn, turn, pkt, placed);
+	if (likely(rsp->gap.due == SWR_NEVER && !rsp->repairing))
+		return;
+	if (!accepted || !execute_held(conn, turn, pkt->ack_req)) {
+		swr_gap_forget(conn, SWR_REQUESTS);
+		rsp->repairing = false;
+	}
 }

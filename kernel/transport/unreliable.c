@@ -19,7 +19,7 @@ void swr_uc_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool place
 	if (pkt->op.flags & SWR_FIRST) {
 		abandon_message(rsp);
 	} else if (!in_order || !rsp->kind) {
-		swr_host_count(conn, SWR_CNT_OUT_OF_SEQUENCE);
+		swr_count(conn, SWR_CNT_OUT_OF_SEQUENCE);
 		abandon_message(rsp);
 		return;
 	}
@@ -31,10 +31,10 @@ void swr_uc_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool place
 
 	abandon_message(rsp);
 	if (verdict == SWR_NOT_READY)
-		swr_host_count(conn, SWR_CNT_OUT_OF_BUFFER);
+		swr_count(conn, SWR_CNT_OUT_OF_BUFFER);
 	else if (verdict == SWR_INVALID || verdict == SWR_DENIED)
-		swr_host_count(conn, SWR_CNT_RX_UC_REFUSED);
-	else
+		swr_count(conn, SWR_CNT_RX_UC_REFUSED);
+	else if (verdict != SWR_LOST)
 		swr_conn_set_state(conn, SWR_STATE_ERR);
 }
 
@@ -48,7 +48,7 @@ static enum swroce_wc_status place_datagram(struct swr_conn *conn, const struct 
 		return rqe->status;
 	if (cqe->byte_len > rqe->length)
 		return SWROCE_WC_LOC_LEN_ERR;
-	if (!swr_host_place_grh(conn, &grh, cqe) || !swr_host_place(conn, pkt, &data))
+	if (!swr_host_place_grh(conn, &grh, cqe) || swr_host_place(conn, pkt, &data) != SWR_PLACED)
 		return SWROCE_WC_LOC_PROT_ERR;
 	return SWROCE_WC_SUCCESS;
 }
@@ -59,15 +59,15 @@ void swr_ud_receive(struct swr_conn *conn, const struct swr_pkt *pkt)
 	enum swroce_wc_status status;
 
 	if (pkt->qkey != conn->attr.qkey) {
-		swr_host_count(conn, SWR_CNT_RX_BAD_QKEY);
+		swr_count(conn, SWR_CNT_RX_BAD_QKEY);
 		return;
 	}
 	if (pkt->len > swr_mtu(conn)) {
-		swr_host_count(conn, SWR_CNT_RX_MALFORMED);
+		swr_count(conn, SWR_CNT_RX_MALFORMED);
 		return;
 	}
 	if (!swr_message_take_recv(conn)) {
-		swr_host_count(conn, SWR_CNT_OUT_OF_BUFFER);
+		swr_count(conn, SWR_CNT_OUT_OF_BUFFER);
 		return;
 	}
 

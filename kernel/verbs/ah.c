@@ -35,6 +35,7 @@ int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr)
 		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
 		.traffic_class = grh->traffic_class,
 		.hop_limit = grh->hop_limit,
+		.service_level = rdma_ah_get_sl(attr) & 7,
 	};
 	memcpy(&av->src, &grh->sgid_attr->gid, sizeof(av->src));
 	memcpy(&av->dst, &grh->dgid, sizeof(av->dst));

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The counters of "rdma statistic". Their names are ABI, and mlx5's where they mean the same. */
-#include "verbs/device.h"
+#include <net/netlink.h>
+#include <rdma/restrack.h>
+#include <uapi/rdma/rdma_netlink.h>
+
+#include "verbs/objects.h"
 
 static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 	[SWR_CNT_TX_PACKETS].name		= "tx_packets",
@@ -21,7 +25,7 @@ static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 	[SWR_CNT_RX_BAD_TRANSPORT].name		= "rx_bad_transport",
 	[SWR_CNT_RX_NO_MEMORY].name		= "rx_no_memory",
 	[SWR_CNT_RX_UC_REFUSED].name		= "rx_uc_refused",
-	[SWR_CNT_RX_CNP].name			= "rp_cnp_ignored",
+	[SWR_CNT_CNP_IGNORED].name		= "rp_cnp_ignored",
 	[SWR_CNT_OUT_OF_BUFFER].name		= "out_of_buffer",
 	[SWR_CNT_OUT_OF_SEQUENCE].name		= "out_of_sequence",
 	[SWR_CNT_DUPLICATE_REQUEST].name	= "duplicate_request",
@@ -30,6 +34,14 @@ static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 	[SWR_CNT_IMPLIED_NAK].name		= "implied_nak_seq_err",
 	[SWR_CNT_RNR_NAK].name			= "rnr_nak_retry_err",
 	[SWR_CNT_ACK_TIMEOUT].name		= "local_ack_timeout_err",
+	[SWR_CNT_TX_BYTES].name			= "tx_bytes",
+	[SWR_CNT_RX_BYTES].name			= "rx_bytes",
+	[SWR_CNT_RESENT_PACKETS].name		= "resent_packets",
+	[SWR_CNT_PROBES].name			= "probes",
+	[SWR_CNT_RX_HOLD_FULL].name		= "rx_hold_full",
+	[SWR_CNT_ECN_MARKED].name		= "np_ecn_marked_roce_packets",
+	[SWR_CNT_CNP_SENT].name			= "np_cnp_sent",
+	[SWR_CNT_CNP_HANDLED].name		= "rp_cnp_handled",
 };
 
 static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)
@@ -48,7 +60,40 @@ static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u3
 	return SWR_NR_COUNTERS;
 }
 
+/* For "rdma resource show qp -dd". */
+static int fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	struct nlattr *table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
+	struct swr_qp *qp = swr_ib_qp(ibqp)->qp;
+	struct swr_qp_stats stats;
+	u32 rtt, window, rate;
+
+	if (!table)
+		return -EMSGSIZE;
+
+	spin_lock_bh(&qp->lock);
+	stats = qp->stats;
+	rtt = qp->conn.window.srtt;
+	window = qp->conn.attr.type == SWR_QP_RC ? qp->conn.window.size : 0;
+	rate = qp->conn.rate.limit;
+	spin_unlock_bh(&qp->lock);
+
+	if (rdma_nl_put_driver_u32(msg, "rtt_us", DIV_ROUND_UP(rtt, NSEC_PER_USEC)) ||
+	    rdma_nl_put_driver_u32(msg, "window", window) ||
+	    rdma_nl_put_driver_u32(msg, "rate_mbps", rate / SWR_RATE_MBPS) ||
+	    rdma_nl_put_driver_u64(msg, "resends", stats.resends) ||
+	    rdma_nl_put_driver_u64(msg, "cnps", stats.cnps) ||
+	    rdma_nl_put_driver_u64(msg, "tx_bytes", stats.tx_bytes) ||
+	    rdma_nl_put_driver_u64(msg, "rx_bytes", stats.rx_bytes)) {
+		nla_nest_cancel(msg, table);
+		return -EMSGSIZE;
+	}
+	nla_nest_end(msg, table);
+	return 0;
+}
+
 const struct ib_device_ops swr_counter_ops = {
+	.fill_res_qp_entry = fill_res_qp_entry,
 	.alloc_hw_port_stats = alloc_hw_port_stats,
 	.get_hw_stats = get_hw_stats,
 };

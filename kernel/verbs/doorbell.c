@@ -12,7 +12,7 @@ static int UVERBS_HANDLER(SWROCE_METHOD_QP_DOORBELL)(struct uverbs_attr_bundle *
 {
 	struct ib_qp *ibqp = uverbs_attr_get_obj(attrs, SWROCE_ATTR_QP_DOORBELL_HANDLE);
 
-	swr_qp_kick(swr_ib_qp(ibqp)->qp);
+	swr_qp_doorbell(swr_ib_qp(ibqp)->qp);
 	return 0;
 }
 

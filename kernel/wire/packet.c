@@ -2,11 +2,12 @@
 #include "wire/packet.h"
 #include "wire/psn.h"
 
-/* The second byte of the BTH, and the top bit of its last word. */
+/* The second byte of the BTH, and the top bits of its other two words. */
 #define BTH_SOLICITED	0x80
 #define BTH_MIGRATED	0x40
 #define BTH_PAD_SHIFT	4
 #define BTH_VERSION	0x0f
+#define BTH_BECN	0x40000000U
 #define BTH_ACK_REQ	0x80000000U
 
 static void parse_extensions(struct swr_pkt *pkt, const u8 *p)
@@ -128,7 +129,8 @@ void swr_pkt_build(const struct swr_pkt *pkt, u8 *header)
 	header[1] = (pkt->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
 		    swr_pkt_pad(pkt) << BTH_PAD_SHIFT;
 	put_unaligned_be16(pkt->pkey, header + 2);
-	put_unaligned_be32(pkt->qpn & SWR_QPN_MASK, header + 4);
+	put_unaligned_be32((pkt->opcode == SWR_OP_CNP ? BTH_BECN : 0) | (pkt->qpn & SWR_QPN_MASK),
+			   header + 4);
 	put_unaligned_be32((pkt->ack_req ? BTH_ACK_REQ : 0) | (pkt->psn & SWR_PSN_MASK),
 			   header + 8);
 	if (pkt->op.header_len > SWR_BTH_LEN)

@@ -9,6 +9,7 @@
 #define SWR_QPN_MULTICAST	0xffffff
 #define SWR_DEFAULT_PKEY	0xffff
 #define SWR_GRH_LEN		40
+#define SWR_CNP_LEN		16	/* of its payload, which is reserved */
 
 /* The syndrome of an AETH: a type, and a code in the low five bits. */
 enum {
@@ -41,6 +42,7 @@ struct swr_pkt {
 	u8 opcode;
 	bool solicited;
 	bool ack_req;
+	bool congested;		/* it came marked CE; not the parser's to set */
 	u8 syndrome;		/* AETH */
 	u16 pkey;
 	u8 flush;		/* FETH */

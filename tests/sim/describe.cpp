@@ -24,6 +24,7 @@ std::string operation_name(const swr_pkt& pkt) {
         {0x62, "NAK_ACCESS"}, {0x63, "NAK_OPERATION"},
     };
 
+    if (pkt.opcode == 0x81) return "CNP";
     if (pkt.opcode != 17) return operations.at(pkt.opcode % 32);
     if (pkt.syndrome / 32 == 1) return "RNR(" + to_string(pkt.syndrome % 32) + ")";
     return syndromes.at(pkt.syndrome);
@@ -32,6 +33,8 @@ std::string operation_name(const swr_pkt& pkt) {
 }  // namespace
 
 std::string describe(const swr_pkt& pkt, u32 first_psn) {
+    if (pkt.op.kind == SWR_KIND_CNP) return operation_name(pkt);
+
     std::string text = operation_name(pkt) + " " + to_string(swr_psn_diff(pkt.psn, first_psn));
 
     if (pkt.ack_req) text += "!";

@@ -18,7 +18,10 @@ Node& verified_node_of(swr_conn* conn) {
 }
 
 bool place(Node& node, const swr_pkt* pkt, const swr_span* to) {
-    return node.memory.scatter(*to, &node.incoming->at(pkt->op.header_len), pkt->len);
+    const sim::Bytes& frame =
+        pkt == node.incoming_pkt ? *node.incoming : static_cast<const sim::Held*>(pkt)->frame;
+
+    return node.memory.scatter(*to, &frame.at(pkt->op.header_len), pkt->len);
 }
 
 }  // namespace
@@ -85,6 +88,40 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
     return burst->count;
 }
 
+bool swr_host_backlogged(swr_conn* conn) {
+    return node_of(conn).backlogged;
+}
+
+void swr_host_send_cnp(swr_conn* conn, const swr_pkt* cnp) {
+    verified_node_of(conn).cnps.push_back(sim::encode(*cnp, sim::Bytes(cnp->len).data()));
+}
+
+bool swr_host_hold(swr_conn* conn, swr_side side, const swr_pkt* pkt) {
+    Node& node = verified_node_of(conn);
+    auto& held = node.held.at(side);
+    auto before = held.rbegin();
+
+    require(pkt == node.incoming_pkt, "a packet is held that is not being received");
+    while (before != held.rend() && swr_psn_diff(before->psn, pkt->psn) > 0) ++before;
+    if (held.size() >= node.hold_room || (before != held.rend() && before->psn == pkt->psn))
+        return false;
+    held.insert(before.base(), {*pkt, *node.incoming});
+    return true;
+}
+
+const swr_pkt* swr_host_first_held(swr_conn* conn, swr_side side) {
+    auto& held = node_of(conn).held.at(side);
+
+    return held.empty() ? nullptr : &held.front();
+}
+
+void swr_host_discard(swr_conn* conn, swr_side side, u32 psn, u32 end) {
+    auto& held = node_of(conn).held.at(side);
+
+    for (auto at = held.begin(); at != held.end() && swr_psn_diff(at->psn, end) < 0;)
+        at = swr_psn_diff(at->psn, psn) >= 0 ? held.erase(at) : std::next(at);
+}
+
 bool swr_host_verify(swr_conn* conn, const swr_pkt* pkt) {
     Node& node = node_of(conn);
 
@@ -97,8 +134,8 @@ swr_placed swr_host_place_unverified(swr_conn* conn, const swr_pkt* pkt, const s
     return swr_host_verify(conn, pkt) ? SWR_PLACED : SWR_PLACE_CORRUPT;
 }
 
-bool swr_host_place(swr_conn* conn, const swr_pkt* pkt, const swr_span* to) {
-    return place(verified_node_of(conn), pkt, to);
+swr_placed swr_host_place(swr_conn* conn, const swr_pkt* pkt, const swr_span* to) {
+    return place(verified_node_of(conn), pkt, to) ? SWR_PLACED : SWR_PLACE_FAULT;
 }
 
 bool swr_host_place_grh(swr_conn* conn, const swr_span* to, swroce_cqe* cqe) {
@@ -156,6 +193,6 @@ void swr_host_event(swr_conn* conn, swr_event event) {
     node_of(conn).events.push_back(event);
 }
 
-void swr_host_count(swr_conn* conn, swr_counter counter) {
-    node_of(conn).counters.at(counter)++;
+void swr_host_count(swr_conn* conn, swr_counter counter, u32 n) {
+    node_of(conn).counters.at(counter) += n;
 }

@@ -3,7 +3,7 @@
 
 namespace sim {
 
-void Monitor::sent(const swr_pkt& pkt) {
+void Monitor::sent(const swr_pkt& pkt, u32 window) {
     u32 mtu = 1U << attr_.mtu_shift;
 
     require(pkt.len <= mtu, "a packet exceeds the MTU");
@@ -11,13 +11,17 @@ void Monitor::sent(const swr_pkt& pkt) {
 
     u32 more = pkt.op.kind == SWR_KIND_READ && pkt.dma_len ? (pkt.dma_len - 1) / mtu : 0;
     u32 last = (pkt.psn + more) & SWR_PSN_MASK;
-    require(swr_psn_diff(last, answered_) < SWR_WINDOW, "the window is exceeded");
-    if (pkt.op.kind >= SWR_KIND_READ && asked_.insert(last).second) outstanding_.insert(last);
+    if (swr_psn_diff(last, unsent_) < 0) return;
+
+    require(!swr_psn_diff(pkt.psn, unsent_), "a resend reaches past what was sent before");
+    require(swr_psn_diff(pkt.psn, answered_) < static_cast<s32>(window), "the window is exceeded");
+    unsent_ = last + 1;
+    if (pkt.op.kind >= SWR_KIND_READ) outstanding_.insert(last);
     require(outstanding_.size() <= attr_.max_rd_atomic, "max_rd_atomic is exceeded");
 }
 
 void Monitor::delivered(const swr_pkt& pkt) {
-    if (pkt.op.kind < SWR_KIND_DATA) return;
+    if (pkt.op.kind < SWR_KIND_DATA || pkt.op.kind == SWR_KIND_CNP) return;
 
     bool nak = pkt.op.kind == SWR_KIND_ACK && (pkt.syndrome & SWR_AETH_TYPE) != SWR_AETH_ACK;
     u32 next = nak ? pkt.psn : pkt.psn + 1;

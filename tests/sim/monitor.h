@@ -10,16 +10,18 @@ namespace sim {
 
 class Monitor {
 public:
-    Monitor(const swr_attr& attr, u32 first_psn) : attr_(attr), answered_(first_psn) {}
+    Monitor(const swr_attr& attr, u32 first_psn) 
+        : attr_(attr), answered_(first_psn), unsent_(first_psn) {}
 
-    void sent(const swr_pkt& pkt);
+    void sent(const swr_pkt& pkt, u32 window);
     void delivered(const swr_pkt& pkt);
 
 private:
     swr_attr attr_;
     u32 answered_;  // no response has named this PSN or a later one
+    u32 unsent_;
     // The last PSNs of READs and atomics.
-    std::set<u32> asked_, outstanding_;
+    std::set<u32> outstanding_;
 };
 
 }  // namespace sim

@@ -17,6 +17,7 @@ Bytes slot_of(const Head& head, const std::vector<Tail>& tail) {
 Node::Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn)
     : swr_conn{}, replies(SWR_MAX_RD_ATOMIC) {
     attr = attributes;
+    settings = &tuning;
     swr_conn_reset(this, attr.type == SWR_QP_RC ? replies.data() : nullptr);
     swr_conn_set_recv_psn(this, recv_psn);
     swr_conn_set_send_psn(this, send_psn);
@@ -38,7 +39,7 @@ void Node::post_recv(u64 wr_id, const List& list) {
     recv_queue.push_back(slot_of(swroce_recv_wqe{wr_id, static_cast<u32>(list.size()), 0}, list));
 }
 
-void Node::receive(swr_turn& turn, const Bytes& frame) {
+void Node::receive(swr_turn& turn, const Bytes& frame, bool congested) {
     swr_pkt pkt;
 
     // The kernel does not clear it either, so nothing may depend on a field that is not parsed.
@@ -48,7 +49,9 @@ void Node::receive(swr_turn& turn, const Bytes& frame) {
     } else if (pkt.qpn != attr.qpn) {
         counters[SWR_CNT_RX_UNKNOWN_QP]++;
     } else {
+        pkt.congested = congested;
         incoming = &frame;
+        incoming_pkt = &pkt;
         verified = false;
         swr_conn_receive(this, &turn, &pkt);
         incoming = nullptr;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <deque>
+#include <list>
 
 #include "memory.h"
 
@@ -24,19 +25,27 @@ struct Completion : swroce_cqe {
     bool solicited;
 };
 
+struct Held : swr_pkt {
+    Bytes frame;
+};
+
 struct Node : swr_conn {
     Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn);
+    Node(const Node&) = delete;
 
     void post(const Request& request);
     void post_recv(u64 wr_id, const List& list);
-    void receive(swr_turn& turn, const Bytes& frame);
+    void receive(swr_turn& turn, const Bytes& frame, bool congested = false);
 
+    swr_settings tuning = swr_default_settings;
+    bool backlogged = false;
+    size_t hold_room = kUnlimited;  // in packets, for each side
     Memory memory;
     u32 room = kUnlimited;  // how many more packets the link takes
     bool blocked = false;   // it has refused one
 
     // What the transport has done. Whoever looks takes them away.
-    std::vector<Bytes> sent;
+    std::vector<Bytes> sent, cnps;
     std::vector<Completion> send_cq, recv_cq;
     std::vector<swr_event> events;
     std::vector<u64> local_ops;
@@ -48,8 +57,10 @@ struct Node : swr_conn {
     Bytes held_recv;
     u32 retired = 0;
 
+    std::array<std::list<Held>, SWR_NR_SIDES> held;
     std::vector<swr_reply> replies;
     const Bytes* incoming = nullptr;
+    const swr_pkt* incoming_pkt = nullptr;
     bool verified = false;
 };
 

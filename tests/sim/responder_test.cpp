@@ -246,11 +246,12 @@ TEST_F(Responder, ForeignPacketsAreDroppedAndCounted) {
     Packet other_partition = write(0);
 
     other_partition.pkt.pkey = 0x8001;
+    node.tuning.ecn = 0;
     EXPECT_EQ(turn({other_partition, {0x24, 0, 8}, {SWR_OP_CNP, 0, 16}}), "");
     swr_conn_set_state(&node, SWR_STATE_INIT);
     EXPECT_EQ(turn({write(0)}), "");
     for (swr_counter counter :
-         {SWR_CNT_RX_BAD_PKEY, SWR_CNT_RX_BAD_TRANSPORT, SWR_CNT_RX_CNP, SWR_CNT_RX_BAD_STATE})
+         {SWR_CNT_RX_BAD_PKEY, SWR_CNT_RX_BAD_TRANSPORT, SWR_CNT_CNP_IGNORED, SWR_CNT_RX_BAD_STATE})
         EXPECT_EQ(node.counters[counter], 1U) << counter;
 }
 

@@ -80,13 +80,20 @@ Packet& Packet::corrupt() {
     return *this;
 }
 
+Packet& Packet::marked() {
+    pkt.congested = true;
+    return *this;
+}
+
 Bytes Packet::frame() const {
     Bytes result = encode(pkt, Bytes(pkt.len, fill_).data());
     result.back() ^= corrupt_;
     return result;
 }
 
-Script::Script(swr_qp_type type) : node(usual_attr(type), kFirstPsn, kFirstPsn) {}
+Script::Script(swr_qp_type type) : node(usual_attr(type), kFirstPsn, kFirstPsn) {
+    node.tuning.min_probe_us = 0;
+}
 
 Request Script::request(u32 opcode, u32 length, u32 flags) {
     Request result;
@@ -117,10 +124,11 @@ std::string Script::turn(const std::vector<Packet>& in) {
     std::string story;
     auto tell = [&](const std::string& what) { story += (story.empty() ? "" : ", ") + what; };
 
-    for (const Packet& packet : in) node.receive(this_turn, packet.frame());
+    for (const Packet& packet : in) node.receive(this_turn, packet.frame(), packet.pkt.congested);
     unfinished = swr_conn_run(&node, &this_turn);
 
-    frames = std::exchange(node.sent, {});
+    frames = std::exchange(node.cnps, {});
+    for (Bytes& frame : std::exchange(node.sent, {})) frames.push_back(std::move(frame));
     for (const Bytes& frame : frames) tell(describe(decode(frame), kFirstPsn));
     for (const Completion& cqe : std::exchange(node.send_cq, {})) tell("send " + describe(cqe));
     for (const Completion& cqe : std::exchange(node.recv_cq, {})) tell("recv " + describe(cqe));

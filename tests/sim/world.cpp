@@ -23,13 +23,14 @@ struct Faults {
         for (u32* rate : {&loss, &duplication, &reordering, &corruption})
             *rate = random.pick({0, 0, 0, 1, 4, 15});
         for (u32* rate : {&back_pressure, &short_turns}) *rate = random.pick({0, 0, 30, 90});
+        marks = random.pick({0, 0, 3, 40});
         late_receives = random.percent(40);
         pauses = random.percent(20);
     }
     bool ordered() const { return !duplication && !reordering; }
     bool lossless() const { return ordered() && !loss && !corruption && !late_receives; }
 
-    u32 loss, duplication, reordering, corruption, back_pressure, short_turns;
+    u32 loss, duplication, reordering, corruption, marks, back_pressure, short_turns;
     bool late_receives, pauses;
 };
 
@@ -89,6 +90,10 @@ World::World(swr_qp_type type, u64 seed, bool trace)
     for (u32 i : {0, 1}) {
         Side& side = sides_[i];
         side.peer = &sides_[1 - i];
+        side.node.hold_room = random_.pick({0, 3, kUnlimited, kUnlimited});
+        side.node.tuning.min_probe_us = random_.pick({0, 1, 500, 500});
+        // Any slower, and a peer's paced READ responses would outlast the shortest timeouts.
+        side.node.tuning.min_rate_mbps = 100;
         if (type == SWR_QP_RC)
             side.flow = std::make_unique<ReliableFlow>(random_, side.node, side.peer->node,
                                                        faults_.corruption);
@@ -164,7 +169,7 @@ void World::transmit(Side& side, Bytes frame) {
     auto strikes = [&](u32 rate) { return hostile && random_.percent(rate); };
     auto late = [&] { return random_.below(random_.pick({5'000, 100'000, 100'000, 30'000'000})); };
 
-    side.monitor.sent(decode(frame));
+    side.monitor.sent(decode(frame), side.node.window.size);
     if (strikes(faults_.loss)) return log(side, "loses", frame);
 
     bool corrupt = strikes(faults_.corruption);
@@ -197,7 +202,7 @@ void World::take_turn(Side& side) {
             log(side, "receives", arrival.frame);
             side.monitor.delivered(decode(arrival.frame));
         }
-        node.receive(turn, arrival.frame);
+        node.receive(turn, arrival.frame, random_.percent(faults_.marks));
         // An application on another CPU sees each completion at once.
         for (Side& each : sides_) each.flow->poll();
     }
@@ -206,7 +211,9 @@ void World::take_turn(Side& side) {
     require(turn.requests + turn.replies <= allowed, "a turn's budget is overdrawn");
 
     for (Bytes& frame : node.sent) transmit(side, std::move(frame));
+    for (Bytes& frame : node.cnps) transmit(side, std::move(frame));
     node.sent.clear();
+    node.cnps.clear();
     for (Side& each : sides_) each.flow->poll();
     for (swr_event event : node.events) {
         require(event == SWR_EVENT_DRAINED && node.state == SWR_STATE_SQD, "an event is uncalled");
@@ -238,6 +245,20 @@ void World::run() {
     throw Violation("the world never comes to rest");
 }
 
+// A probe may come too early, and is then a duplicate. Nothing else has an excuse.
+void check_undisturbed(const Side& side) {
+    bool probed = side.node.counters[SWR_CNT_PROBES] || side.peer->node.counters[SWR_CNT_PROBES];
+
+    for (size_t i = 0; i < SWR_NR_COUNTERS; i++) {
+        bool marks = i == SWR_CNT_ECN_MARKED || i == SWR_CNT_CNP_SENT || i == SWR_CNT_CNP_HANDLED;
+        bool probes = i == SWR_CNT_PROBES || i == SWR_CNT_RESENT_PACKETS ||
+                      i == SWR_CNT_DUPLICATE_REQUEST || i == SWR_CNT_STALE_RESPONSE;
+
+        require(!side.node.counters[i] || marks || (probes && probed),
+                "a perfect network needs recovery");
+    }
+}
+
 void World::finish(Counters& totals) {
     for (Side& side : sides_) {
         const Node& node = side.node;
@@ -247,10 +268,10 @@ void World::finish(Counters& totals) {
         require(
             !node.req.reads && !node.rsp.ack_pending && node.rsp.reply_next == node.rsp.reply_end,
             "an idle QP still owes or awaits something");
-        for (size_t i = 0; i < totals.size(); i++) {
-            require(!faults_.lossless() || !node.counters[i], "a perfect network needs recovery");
-            totals[i] += node.counters[i];
-        }
+        require(node.held[SWR_REQUESTS].empty() && node.held[SWR_RESPONSES].empty(),
+                "an idle QP still holds packets");
+        for (size_t i = 0; i < totals.size(); i++) totals[i] += node.counters[i];
+        if (faults_.lossless()) check_undisturbed(side);
     }
 }
 

@@ -48,7 +48,14 @@ typedef __s32 s32;
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define min3(a, b, c) min(min(a, b), c)
 #define min_t(type, a, b) min((type)(a), (type)(b))
-#define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define max_t(type, a, b) max((type)(a), (type)(b))
+#define clamp(value, low, high) min(max(value, low), high)
+#define clamp_t(type, value, low, high) min_t(type, max_t(type, value, low), high)
+#define div_u64(a, b) ((u64)(a) / (u32)(b))
+#define div64_u64(a, b) ((u64)(a) / (u64)(b))
+#define int_sqrt(n) ((unsigned long)__builtin_sqrt(n))
+#define rounddown_pow_of_two(n) (1UL << (63 - __builtin_clzl(n)))
 #endif
 
 #define SWR_TWIN_UNALIGNED(bits)                                        \

@@ -3,6 +3,7 @@
 
 #include <infiniband/verbs.h>
 
+#include "doorbell.h"
 #include "lock.h"
 #include "pd.h"
 #include "ring.h"
@@ -21,6 +22,7 @@ struct Cq {
     Lock arm_lock;
     // The completion that ibv_wc_read_*() describe. Its slot is already the kernel's again.
     swroce_cqe current;
+    OwedDoorbell doorbell;
     DomainRef domain;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Reading and arming a completion ring. Nothing here enters the kernel.
+// Reading and arming a completion ring. Only an empty or an armed one may ring a doorbell.
 #include <algorithm>
 #include <ctime>
 #include <mutex>
@@ -55,13 +55,18 @@ void end_poll(ibv_cq_ex* ex) {
     as<Cq>(ex).poll_lock.unlock();
 }
 
-int start_poll(ibv_cq_ex* ex, ibv_poll_cq_attr* attr) {
-    if (attr && attr->comp_mask) return report(EINVAL);
-
+int first_poll(ibv_cq_ex* ex) {
     as<Cq>(ex).poll_lock.lock();
     const int error = next_poll(ex);
     if (error) end_poll(ex);
     return error;
+}
+
+int start_poll(ibv_cq_ex* ex, ibv_poll_cq_attr* attr) {
+    if (attr && attr->comp_mask) return report(EINVAL);
+
+    const int error = first_poll(ex);
+    return error == ENOENT && as<Cq>(ex).doorbell.pay(ex->context) ? first_poll(ex) : error;
 }
 
 const swroce_cqe& current(ibv_cq_ex* ex) {
@@ -81,13 +86,7 @@ uint64_t read_wallclock(ibv_cq_ex* ex) {
     return nanoseconds(CLOCK_REALTIME) - age;
 }
 
-}  // namespace
-
-int poll_cq(ibv_cq* ibv, int wanted, ibv_wc* out) {
-    if (wanted <= 0) [[unlikely]]
-        return wanted ? -report(EINVAL) : 0;
-
-    auto& cq = as<Cq>(ibv);
+int take(Cq& cq, int wanted, ibv_wc* out) {
     const std::lock_guard guard(cq.poll_lock);
     const uint32_t head = cq.ring.head();
     const uint32_t count = std::min(cq.ring.tail() - head, static_cast<uint32_t>(wanted));
@@ -98,12 +97,30 @@ int poll_cq(ibv_cq* ibv, int wanted, ibv_wc* out) {
     return static_cast<int>(count);
 }
 
-int req_notify_cq(ibv_cq* ibv, int solicited_only) {
-    auto& cq = as<Cq>(ibv);
+int arm(Cq& cq, uint32_t bit) {
     const std::lock_guard guard(cq.arm_lock);
 
-    cq.ring.arm(solicited_only ? SWROCE_ARM_SOLICITED : SWROCE_ARM_NEXT);
-    return report(cq.ring.flags() & SWROCE_RING_DEAD ? EIO : 0);
+    cq.ring.arm(bit);
+    return cq.ring.flags() & SWROCE_RING_DEAD ? EIO : 0;
+}
+
+}  // namespace
+
+int poll_cq(ibv_cq* ibv, int wanted, ibv_wc* out) {
+    if (wanted <= 0) [[unlikely]]
+        return wanted ? -report(EINVAL) : 0;
+
+    auto& cq = as<Cq>(ibv);
+    const int count = take(cq, wanted, out);
+    return !count && cq.doorbell.pay(ibv->context) ? take(cq, wanted, out) : count;
+}
+
+int req_notify_cq(ibv_cq* ibv, int solicited_only) {
+    auto& cq = as<Cq>(ibv);
+    const int error = arm(cq, solicited_only ? SWROCE_ARM_SOLICITED : SWROCE_ARM_NEXT);
+
+    cq.doorbell.pay(ibv->context);
+    return report(error);
 }
 
 void install_poll_calls(ibv_cq_ex& cq) {

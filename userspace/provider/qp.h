@@ -3,7 +3,8 @@
 
 #include <infiniband/verbs.h>
 
-#include "command.h"
+#include "cq.h"
+#include "doorbell.h"
 #include "libibverbs.h"
 #include "lock.h"
 #include "pd.h"
@@ -31,6 +32,13 @@ struct Batch {
 struct Qp {
     ibv_qp& ibv() { return base.ex.qp_base; }
     int ring_doorbell() { return doorbell.run(ibv().context); }
+
+    // Follows a post that found the send ring with these flags. Returns 0 or an errno.
+    int announce(uint32_t flags) {
+        if (flags & SWROCE_RING_LINGER)
+            as<Cq>(ibv().send_cq).doorbell.owe(ibv().context, ibv().handle);
+        return flags & SWROCE_RING_DOORBELL ? ring_doorbell() : 0;
+    }
 
     lib::Qp base;
     SendQueue sq;

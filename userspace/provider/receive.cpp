@@ -30,7 +30,7 @@ ReceiveQueue::Posted ReceiveQueue::post(ibv_recv_wr* request, ibv_recv_wr** bad)
     }
     if (error) [[unlikely]]
         *bad = request;
-    return {error, tail != first && ring.produce(tail)};
+    return {error, tail != first && (ring.produce(tail) & SWROCE_RING_DOORBELL)};
 }
 
 }  // namespace swroce

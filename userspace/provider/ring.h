@@ -45,11 +45,10 @@ public:
 
     [[nodiscard]] bool full_at(uint32_t tail) const { return tail - head() > mask_; }
 
-    // Hands over the entries before `tail`. Returns whether the kernel wants a doorbell.
-    bool produce(uint32_t tail) {
+    // Hands over the entries before `tail`. Returns the flags that tell who looks at them.
+    uint32_t produce(uint32_t tail) {
         std::atomic_ref(header_->tail).store(tail, std::memory_order_seq_cst);
-        return std::atomic_ref(header_->flags).load(std::memory_order_seq_cst) &
-               SWROCE_RING_DOORBELL;
+        return std::atomic_ref(header_->flags).load(std::memory_order_seq_cst);
     }
 
     void consume(uint32_t head) {

@@ -75,11 +75,11 @@ int post_send(ibv_qp* ibv, ibv_send_wr* request, ibv_send_wr** bad) {
         tail++;
         next = next->next;
     }
-    const bool wants_doorbell = next != request && qp.sq.ring.produce(tail);
+    const uint32_t flags = next != request ? qp.sq.ring.produce(tail) : 0;
     qp.sq.lock.unlock();
 
     // A doorbell fails only once the QP is gone, and then none of the chain will run.
-    if (wants_doorbell && qp.ring_doorbell()) [[unlikely]] {
+    if (qp.announce(flags)) [[unlikely]] {
         *bad = request;
         return errno;
     }

@@ -73,10 +73,10 @@ void start(ibv_qp_ex* ex) {
 int complete(ibv_qp_ex* ex) {
     auto& qp = as<Qp>(ex);
     const int error = qp.batch.error;
-    const bool wants_doorbell = qp.batch.wqe && qp.sq.ring.produce(qp.batch.tail);
+    const uint32_t flags = qp.batch.wqe ? qp.sq.ring.produce(qp.batch.tail) : 0;
 
     qp.sq.lock.unlock();
-    return wants_doorbell ? qp.ring_doorbell() : report(error);
+    return flags ? qp.announce(flags) : report(error);
 }
 
 void install_operations(ibv_qp_ex& calls) {

@@ -56,6 +56,11 @@ enum {
 	SWROCE_RING_DEAD	= 1 << 2,
 	/* A completion found the ring full. No more will come. */
 	SWROCE_RING_OVERRUN	= 1 << 3,
+	/*
+	 * The kernel will look at this send ring in a moment. Ring the doorbell
+	 * before waiting for the completion of what was posted under this flag.
+	 */
+	SWROCE_RING_LINGER	= 1 << 4,
 };
 
 enum {

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * RC between two QPs of one namespace, with one copy and no packets.
+ *
+ * No CPU holds two QPs' locks, so the sender leaves a description of each burst
+ * in its peer's inbox and takes the peer's turn after its own. The transport
+ * sees the same packets as ever, with their payload still in the sender's
+ * memory. No parcel outlives the RCU section of the CPU that left it.
+ */
+#include <linux/slab.h>
+
+#include "engine/incoming.h"
+#include "mem/cursor.h"
+
+struct parcel {
+	struct llist_node node;
+	struct swr_burst burst;
+	struct swr_table *keys;
+	struct swr_subject who;
+	struct in6_addr from;
+	struct in6_addr to;
+	struct swroce_sge sge[];	/* or the inline bytes */
+};
+
+/* The peer, if packets to it would only go round through lo. */
+struct swr_qp *swr_direct_peer(struct swr_qp *qp)
+{
+	const struct swr_address *address = swr_route_local_address(&qp->flow.route);
+	struct swr_engine *engine;
+	struct swr_entry *entry;
+
+	if (!address || !swr_setting(qp->conn.settings, direct) ||
+	    !swr_setting(&address->port->settings, direct))
+		return NULL;
+
+	engine = container_of(address->port, struct swr_engine, port);
+	entry = swr_table_find(&engine->qps, qp->conn.attr.dest_qpn);
+	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
+}
+
+/* How many of the burst's packets its keys grant. */
+static u32 granted_packets(struct swr_qp *qp, const struct swr_burst *burst)
+{
+	u32 bytes = swr_burst_bytes(burst), done, n;
+	struct swr_cursor cursor;
+
+	swr_cursor_open(&cursor, &qp->engine->keys, &qp->subject, &burst->source, bytes);
+	for (done = 0; done < bytes; done += n) {
+		n = bytes - done;
+		if (!swr_cursor_next(&cursor, &n))
+			break;
+	}
+	swr_cursor_close(&cursor);
+	return done == bytes ? burst->count : done >> burst->mtu_shift;
+}
+
+static struct parcel *pack(struct swr_qp *qp, const struct swr_burst *burst, u32 count)
+{
+	const struct swr_span *source = &burst->source;
+	size_t tail = source->sge ? source->count * sizeof(*source->sge) : burst->length;
+	struct parcel *parcel = kmalloc(sizeof(*parcel) + tail, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!parcel)
+		return NULL;
+
+	parcel->burst = *burst;
+	parcel->burst.count = count;
+	parcel->burst.wqe = NULL;
+	parcel->keys = &qp->engine->keys;
+	parcel->who = qp->subject;
+	parcel->from = qp->flow.route.av.src;
+	parcel->to = qp->flow.route.av.dst;
+	if (source->sge) {
+		memcpy(parcel->sge, source->sge, tail);
+		parcel->burst.source.sge = parcel->sge;
+	} else if (tail) {
+		memcpy(parcel->sge, source->bytes, tail);
+		parcel->burst.source.bytes = (const u8 *)parcel->sge;
+	}
+	return parcel;
+}
+
+/* As swr_host_send(). The caller must take a turn on @peer before its RCU section ends. */
+u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst)
+{
+	u32 count = granted_packets(qp, burst);
+	struct parcel *parcel = count ? pack(qp, burst, count) : NULL;
+
+	if (parcel)
+		llist_add(&parcel->node, &peer->inbox);
+	if (count < burst->count)
+		burst->status = SWROCE_WC_LOC_PROT_ERR;
+
+	swr_port_count(&qp->engine->port, parcel ? SWR_CNT_TX_PACKETS : SWR_CNT_TX_DROPPED, count);
+	swr_host_count(&qp->conn, SWR_CNT_TX_BYTES, swr_burst_bytes(burst));
+	return count;
+}
+
+static bool from_peer(const struct swr_qp *qp, const struct parcel *parcel)
+{
+	const struct swr_av *av = &qp->flow.route.av;
+
+	if (qp->conn.attr.type == SWR_QP_UD || qp->conn.state < SWR_STATE_RTR)
+		return true;
+	return ipv6_addr_equal(&parcel->from, &av->dst) && ipv6_addr_equal(&parcel->to, &av->src) &&
+	       !av->v1;
+}
+
+static void unpack(struct swr_qp *qp, struct parcel *parcel)
+{
+	struct swr_burst *burst = &parcel->burst;
+	struct swr_incoming in = {
+		.origin = { .span = burst->source, .keys = parcel->keys, .who = parcel->who },
+	};
+	u32 i;
+
+	swr_port_count(&qp->engine->port, SWR_CNT_RX_PACKETS, burst->count);
+	if (unlikely(qp->dead || !from_peer(qp, parcel))) {
+		swr_port_count(&qp->engine->port,
+			       qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE, burst->count);
+		return;
+	}
+
+	swr_host_count(&qp->conn, SWR_CNT_RX_BYTES, swr_burst_bytes(burst));
+	burst->pkt.congested = false;
+	for (i = 0; i < burst->count; i++) {
+		swr_burst_select(burst, i);
+		in.pkt = burst->pkt;
+		swr_conn_receive(&qp->conn, &qp->turn, &in.pkt);
+		in.origin.span.offset += in.pkt.len;
+	}
+}
+
+/* In a turn, also of a dead QP. */
+void swr_direct_receive(struct swr_qp *qp)
+{
+	struct llist_node *all = llist_reverse_order(llist_del_all(&qp->inbox));
+	struct parcel *parcel, *next;
+
+	llist_for_each_entry_safe(parcel, next, all, node) {
+		unpack(qp, parcel);
+		kfree(parcel);
+	}
+	swr_simd_end(this_cpu_ptr(&swr_cpus.simd));
+}

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * DCQCN: the receiver answers packets marked CE with CNPs, and the sender paces
+ * itself by them. A CNP cuts the rate by alpha / 2, where alpha is the share of
+ * periods that had one. Without CNPs the rate halves its distance to where it
+ * was cut, and then that target rises, first by equal steps and then faster.
+ *
+ * The paper's constants suit one speed of link and a few senders, so here they
+ * scale. A period lasts at least a round trip and a packet. A step is a part of
+ * a packet a period, so that slow flows gain on fast ones. And a run of cuts,
+ * which mostly waits for one queue to drain, lowers the target only a little.
+ */
+#include "transport/parts.h"
+
+#define ALPHA_ONE		65536U
+#define RECOVERY_STAGES		1
+#define ADDITIVE_STAGES		32
+#define STEPS_PER_PACKET	32
+
+/* A period, for a connection that only responds and so knows no round trip. */
+#define UNTIMED_PACKETS		4
+
+/* Pacing ends once it has had no effect for this long. */
+#define UNUSED_PERIODS		64
+#define IDLE_NS			1000000000ULL
+
+#define MAX_RATE		100000000U	/* 800 Gb/s */
+#define NS_PER_MS		1000000
+#define NS_PER_US		1000ULL
+
+/* A paced burst carries this much time. A timer that is as late costs nothing. */
+#define QUANTUM_NS		50000ULL
+
+/* What goes on the wire with a payload, from the preamble to the gap after the frame. */
+#define PACKET_OVERHEAD		82
+
+void swr_rate_marked(struct swr_conn *conn, u64 now)
+{
+	struct swr_pkt cnp = {
+		.pkey = SWR_DEFAULT_PKEY,
+		.qpn = conn->attr.dest_qpn,
+		.len = SWR_CNP_LEN,
+	};
+
+	swr_count(conn, SWR_CNT_ECN_MARKED);
+	if (now < conn->rate.next_cnp || !swr_setting(conn->settings, ecn))
+		return;
+
+	conn->rate.next_cnp = now + swr_setting(conn->settings, cnp_interval_us) * NS_PER_US;
+	swr_pkt_set_opcode(&cnp, SWR_OP_CNP);
+	swr_host_send_cnp(conn, &cnp);
+	swr_count(conn, SWR_CNT_CNP_SENT);
+}
+
+static u64 period_ns(const struct swr_conn *conn)
+{
+	return max_t(u64, swr_setting(conn->settings, rate_period_us) * NS_PER_US,
+		     conn->window.srtt);
+}
+
+static void set_limit(struct swr_conn *conn, u64 limit)
+{
+	u32 least = swr_setting(conn->settings, min_rate_mbps) * SWR_RATE_MBPS;
+
+	conn->rate.limit = clamp_t(u64, limit, least, MAX_RATE);
+}
+
+static void increase(struct swr_conn *conn)
+{
+	struct swr_rate *rate = &conn->rate;
+	u32 step = div64_u64((u64)swr_mtu(conn) * NS_PER_MS / STEPS_PER_PACKET, period_ns(conn)) +
+		   int_sqrt(rate->target) / 4;
+
+	if (++rate->stage > ADDITIVE_STAGES)
+		step = max(step, rate->step + rate->step / 4);
+	rate->step = min(step, rate->target / 4) + 1;
+	if (rate->stage > RECOVERY_STAGES)
+		rate->target = min(rate->target + rate->step, MAX_RATE);
+	set_limit(conn, (rate->limit + rate->target + 1) / 2);
+}
+
+static void end_paced_period(struct swr_conn *conn)
+{
+	u32 shift = swr_setting(conn->settings, alpha_shift);
+	struct swr_rate *rate = &conn->rate;
+
+	rate->alpha -= rate->alpha >> shift;
+	if (rate->notified)
+		rate->alpha += ALPHA_ONE >> shift;
+	else if (rate->limited)
+		increase(conn);
+
+	rate->unused = rate->notified || rate->limited ? 0 : rate->unused + 1;
+	if (rate->unused == UNUSED_PERIODS)
+		rate->limit = 0;
+	rate->notified = false;
+	rate->limited = false;
+}
+
+static void next_period(struct swr_conn *conn, u64 now, u64 period)
+{
+	struct swr_rate *rate = &conn->rate;
+	u64 elapsed = now - rate->period_start;
+
+	if (rate->limit && elapsed < IDLE_NS + period) {
+		if (rate->packets < (conn->window.srtt ? 1 : UNTIMED_PACKETS))
+			return;
+		end_paced_period(conn);
+	} else {
+		rate->limit = 0;
+	}
+
+	/* A pause says nothing about how fast we send. */
+	rate->last_start = elapsed < 4 * period || rate->limit ? rate->period_start : now;
+	rate->last_bytes = rate->last_start == now ? 0 : rate->bytes;
+	rate->period_start = now;
+	rate->bytes = 0;
+	rate->packets = 0;
+}
+
+void swr_rate_sent(struct swr_conn *conn, u64 now, const struct swr_burst *burst, u32 packets)
+{
+	u32 bytes = min(swr_burst_bytes(burst), packets << burst->mtu_shift) +
+		    packets * PACKET_OVERHEAD;
+	struct swr_rate *rate = &conn->rate;
+	u64 period = period_ns(conn);
+
+	if (now - rate->period_start >= period)
+		next_period(conn, now, period);
+	rate->bytes += bytes;
+	rate->packets += packets;
+	if (likely(!rate->limit))
+		return;
+
+	if (rate->next_send + QUANTUM_NS < now)
+		rate->next_send = now - QUANTUM_NS;
+	rate->next_send += div_u64((u64)bytes * NS_PER_MS, rate->limit);
+}
+
+u32 swr_rate_paced(struct swr_conn *conn, u64 now, u32 packets)
+{
+	struct swr_rate *rate = &conn->rate;
+	u32 quantum = rate->limit / (u32)(NS_PER_MS / QUANTUM_NS) >> conn->attr.mtu_shift;
+
+	if (now >= rate->next_send)
+		return clamp(quantum, 1U, packets);
+
+	rate->waiting = true;
+	rate->limited = true;
+	return 0;
+}
+
+/* The first CNP cuts what we have been sending, as there is no line rate to start from. */
+static void start_pacing(struct swr_conn *conn, u64 now)
+{
+	struct swr_rate *rate = &conn->rate;
+	u64 elapsed = max(now - rate->last_start, period_ns(conn));
+
+	set_limit(conn, div64_u64((rate->last_bytes + rate->bytes) * NS_PER_MS, elapsed));
+	rate->target = rate->limit;
+	rate->alpha = ALPHA_ONE;
+	rate->notified = false;
+	rate->unused = 0;
+	rate->next_send = now;
+}
+
+void swr_rate_notified(struct swr_conn *conn, u64 now)
+{
+	struct swr_rate *rate = &conn->rate;
+
+	swr_count(conn, SWR_CNT_CNP_HANDLED);
+	if (!rate->limit)
+		start_pacing(conn, now);
+	else if (rate->notified)
+		return;
+
+	rate->notified = true;
+	if (rate->stage || rate->target < rate->limit)
+		rate->target = rate->limit;
+	else
+		rate->target -= (rate->target - rate->limit) / 8;
+	rate->stage = 0;
+	set_limit(conn, rate->limit - (u64)rate->limit * rate->alpha / (2 * ALPHA_ONE));
+}
