@@ -131,9 +131,8 @@ ip -batch - <<-EOF
 	link add dummy_a up type dummy
 	link add dummy_b up type dummy
 	link add tagged link dummy_a up type vlan id 7
+	link add red up type vrf table 7
 EOF
-modprobe tun
-ip tuntap add tunnel mode tun
 
 check "rdma link add loads the module" loads_on_demand
 check "port 4791 is open while there is a device" port_follows_devices
@@ -142,7 +141,7 @@ check "port 4791 taken over IPv6 is refused" port_taken ::1
 check "port 4791 taken by rxe is refused" port_taken_by_rxe
 check "a second device on a netdev is refused" second_device_refused
 check "a VLAN is refused" refused tagged "Invalid argument" "is a VLAN"
-check "a tun device is refused" refused tunnel "Invalid argument" "not an Ethernet"
+check "a VRF is refused" refused red "Invalid argument" "is a VRF"
 check "an MTU of 339 is refused and 340 is not" smallest_mtu
 check "a device follows its netdev's state and end" follows_netdev
 check "a device and its port stay with their namespace" follows_namespace

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "host.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <linux/if_ether.h>
+#include <linux/if_packet.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <cstring>
+
+namespace verbs {
+namespace {
+
+constexpr char kOwnNamespace[] = "/proc/thread-self/ns/net";
+
+int open_namespace(const std::string& path) {
+    return open(path.c_str(), O_RDONLY | O_CLOEXEC);
+}
+
+std::string path_of(const Host& host) {
+    return "/run/netns/" + host.name();
+}
+
+int socket_in(const Host& host, int family, int type) {
+    const Inside inside(host);
+
+    return socket(family, type | SOCK_CLOEXEC, 0);
+}
+
+ifreq request_for(const std::string& netdev) {
+    ifreq request = {};
+
+    netdev.copy(request.ifr_name, sizeof(request.ifr_name) - 1);
+    return request;
+}
+
+}  // namespace
+
+Host::Host() {
+    static int count;
+    const Fd home(open_namespace(kOwnNamespace), kOwnNamespace);
+
+    name_ = "host" + std::to_string(++count);
+    mkdir("/run/netns", 0755);
+    write_file(path_of(*this), "");
+    check(unshare(CLONE_NEWNET), "unshare");
+    check(mount(kOwnNamespace, path_of(*this).c_str(), nullptr, MS_BIND, nullptr), "mount");
+    check(setns(home, CLONE_NEWNET), "setns");
+    set("ipv6/conf/default/accept_dad", 0);
+    set_up("lo", true);
+}
+
+void Host::remove() const {
+    umount2(path_of(*this).c_str(), MNT_DETACH);
+    unlink(path_of(*this).c_str());
+}
+
+std::string Host::run(const std::string& command, const std::string& input) const {
+    const Inside inside(*this);
+
+    return verbs::run(command, input);
+}
+
+void Host::set(const std::string& setting, int value) const {
+    const Inside inside(*this);
+
+    write_file("/proc/sys/net/" + setting, std::to_string(value));
+}
+
+void Host::set_up(const std::string& netdev, bool up) const {
+    const Fd control(socket_in(*this, AF_INET, SOCK_DGRAM), "socket");
+    ifreq request = request_for(netdev);
+
+    check(ioctl(control, SIOCGIFFLAGS, &request), "SIOCGIFFLAGS");
+    request.ifr_flags = static_cast<short>((request.ifr_flags & ~IFF_UP) | (up ? IFF_UP : 0));
+    check(ioctl(control, SIOCSIFFLAGS, &request), "SIOCSIFFLAGS");
+}
+
+void Host::set_ipv4(const std::string& netdev, const std::string& address) const {
+    const Fd control(socket_in(*this, AF_INET, SOCK_DGRAM), "socket");
+    const sockaddr_in value = {.sin_family = AF_INET, .sin_addr = {inet_addr(address.c_str())}};
+    ifreq request = request_for(netdev);
+
+    memcpy(&request.ifr_addr, &value, sizeof(value));
+    check(ioctl(control, SIOCSIFADDR, &request), "SIOCSIFADDR");
+}
+
+uint64_t Host::bytes_received(const std::string& netdev) const {
+    const Inside inside(*this);
+    const std::string table = read_file("/proc/thread-self/net/dev");
+    const size_t row = table.find(" " + netdev + ":");
+
+    check(row == std::string::npos ? ENODEV : 0, netdev.c_str());
+    return std::stoull(table.substr(row + netdev.size() + 2));
+}
+
+int Host::add_device(const std::string& netdev) const {
+    static int count;
+
+    run("rdma link add swr" + std::to_string(++count) + " type swroce netdev " + netdev);
+    return count;
+}
+
+Inside::Inside(const Host& host) : home_(open_namespace(kOwnNamespace), kOwnNamespace) {
+    check(setns(Fd(open_namespace(path_of(host)), "opening a namespace"), CLONE_NEWNET), "setns");
+}
+
+Inside::~Inside() {
+    if (setns(home_, CLONE_NEWNET)) abort();
+}
+
+Capture::Capture(const Host& host, const std::string& netdev)
+    : socket_(socket_in(host, AF_PACKET, SOCK_RAW | SOCK_NONBLOCK), "socket") {
+    const int room = 32 << 20;
+    ifreq request = request_for(netdev);
+
+    check(ioctl(socket_, SIOCGIFINDEX, &request), "SIOCGIFINDEX");
+    check(setsockopt(socket_, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)), "setsockopt");
+
+    const sockaddr_ll link = {.sll_family = AF_PACKET,
+                              .sll_protocol = htons(ETH_P_ALL),
+                              .sll_ifindex = request.ifr_ifindex};
+    check(bind(socket_, reinterpret_cast<const sockaddr*>(&link), sizeof(link)), "bind");
+}
+
+std::vector<Frame> Capture::take() const {
+    std::vector<Frame> frames;
+    Frame buffer(1 << 17);
+    ssize_t size;
+
+    while ((size = recv(socket_, buffer.data(), buffer.size(), 0)) > 0)
+        frames.emplace_back(buffer.begin(), buffer.begin() + size);
+    return frames;
+}
+
+std::string veth(const std::string& name, const Host& other, const std::string& peer_name) {
+    return "link add " + name + " up type veth peer name " + peer_name + " netns " + other.name() +
+           "\n";
+}
+
+std::string addressed(int number, const std::string& netdev) {
+    const std::string n = std::to_string(number);
+
+    return "link set " + netdev + " up\naddress add 192.0.2." + n + "/24 dev " + netdev +
+           "\naddress add 2001:db8::" + n + "/64 nodad dev " + netdev + "\n";
+}
+
+}  // namespace verbs

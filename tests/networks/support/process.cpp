@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <chrono>
+#include <csignal>
+#include <fstream>
+#include <iterator>
+#include <sstream>
+#include <vector>
+
+namespace verbs {
+
+Process::Process(const std::string& command, const std::string& input)
+    : description_(command + "\n" + input),
+      output_(memfd_create("output", MFD_CLOEXEC), "memfd_create") {
+    const Fd source(memfd_create("input", MFD_CLOEXEC), "memfd_create");
+    std::istringstream stream(command);
+    std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
+    std::vector<char*> arguments(words.size() + 1);
+    posix_spawn_file_actions_t actions;
+
+    for (size_t i = 0; i < words.size(); i++) arguments[i] = words[i].data();
+    check(pwrite(source, input.data(), input.size(), 0) < 0 ? -1 : 0, "pwrite");
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, source, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output_, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output_, STDERR_FILENO);
+    const int error =
+        posix_spawnp(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    check(error, command.c_str());
+}
+
+Process::~Process() {
+    if (!pid_) return;
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+}
+
+bool Process::succeeds() {
+    const Fd ended(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open");
+    int status = 0;
+
+    await_readable(ended, description_.c_str());
+    check(waitpid(pid_, &status, 0) < 0 ? -1 : 0, "waitpid");
+    pid_ = 0;
+    return status == 0;
+}
+
+std::string Process::finish() {
+    if (!succeeds()) throw std::runtime_error("failed: " + description_ + "\n" + output());
+    return output();
+}
+
+std::string Process::output() const {
+    return read_file("/proc/self/fd/" + std::to_string(output_));
+}
+
+void await(const std::string& what, const std::function<bool()>& condition) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+
+    while (!condition()) {
+        if (std::chrono::steady_clock::now() > deadline)
+            throw std::runtime_error("gave up waiting for " + what);
+        usleep(20'000);
+    }
+}
+
+std::string read_file(const std::string& path) {
+    const std::ifstream file(path);
+    std::ostringstream text;
+
+    check(file ? 0 : -1, path.c_str());
+    text << file.rdbuf();
+    return text.str();
+}
+
+void write_file(const std::string& path, const std::string& text) {
+    const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), path.c_str());
+
+    check(write(file, text.data(), text.size()) < 0 ? -1 : 0, path.c_str());
+}
+
+}  // namespace verbs

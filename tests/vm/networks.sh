@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Routers, filters and changes: the cases of tests/networks/ that netdevs.sh and roce-v1.sh leave.
+# vm 6.12: --kernel 6.12 --bare
+. tests/vm/lib/suite.sh
+
+modprobe -a swroce rdma_ucm
+gtest build/tests/networks/networks-test \
+	--gtest_filter='-Netdev.*:*/Nic.*:SameHost.*:Containers.*:ExclusiveMode.*:RoceV1.*'
+check "rmmod is clean" rmmod swroce
+finish
