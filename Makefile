@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 define HELP
-make [KDIR=DIR]          the module, for the running kernel or DIR, and the provider
+make [KDIR=DIR]          the module, for the running kernel or DIR, the provider and the tool
 make module KERNEL=NAME  the module for a test kernel: 6.1, 6.12 or debug
 make provider            the provider alone
-make install             install both; honours KDIR and DESTDIR
+make tool                the swroce tool alone
+make install             install all three; honours KDIR and DESTDIR
 make demo                run rping and ib_write_bw in a guest
 make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
 make test-long           the jobs that are too slow for make test
@@ -34,12 +35,12 @@ GUEST_PROGRAMS :=
 
 -include $(wildcard userspace/*/build.mk) $(wildcard tests/*/build.mk)
 
-all: provider module
+all: provider tool module
 
 module:
 	+@scripts/build-module $(KDIR)
 
-install: install-module install-provider
+install: install-module install-provider install-tool
 
 install-module: module
 	@scripts/install-module $(KDIR) "$(DESTDIR)"
@@ -47,7 +48,7 @@ install-module: module
 packages:
 	@scripts/install-packages
 
-programs: provider $(HOST_TESTS) $(GUEST_PROGRAMS)
+programs: provider tool $(HOST_TESTS) $(GUEST_PROGRAMS)
 
 list-host-tests:
 	@echo $(HOST_TESTS)

@@ -16,12 +16,17 @@ static int __init swr_init(void)
 	err = swr_engines_start();
 	if (err)
 		goto stop_nets;
-	err = swr_links_start();
+	err = swr_settings_start();
 	if (err)
 		goto stop_engines;
+	err = swr_links_start();
+	if (err)
+		goto stop_settings;
 	swr_v1_start();
 	return 0;
 
+stop_settings:
+	swr_settings_stop();
 stop_engines:
 	swr_engines_stop();
 stop_nets:
@@ -33,6 +38,7 @@ static void __exit swr_exit(void)
 {
 	swr_v1_stop();
 	swr_links_stop();
+	swr_settings_stop();
 	swr_engines_stop();
 	swr_nets_stop();
 }

@@ -29,7 +29,7 @@ class Kernel:
             fcntl.flock(lock, fcntl.LOCK_EX)
             made = subprocess.run(
                 ["make", *([] if verbose else ["-s"]), f"-j{os.cpu_count()}",
-                 f"KERNEL={self.name}", "module", "provider"],
+                 f"KERNEL={self.name}", "module", "provider", "tool"],
                 stdin=subprocess.DEVNULL, stdout=sys.stderr if verbose else subprocess.PIPE,
                 stderr=subprocess.STDOUT, cwd=TOP, env=env, text=True)
         if made.returncode:

@@ -43,7 +43,7 @@ class Run:
 
         kernel = Kernel(options.kernel)
         if with_swroce:
-            self.progress(f"building the module for {kernel.release}, and the provider")
+            self.progress(f"building the module for {kernel.release}, the provider and the tool")
             kernel.build_swroce(options.verbose)
         modules = kernel.index_modules(self.directory, with_swroce)
         kvm = machine.use_kvm(options, kernel)

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// What main() and the commands agree on. Each command has a file of its name.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace swroce {
+
+struct Arguments {
+    std::vector<std::string> words;
+    // By name, without the dashes.
+    std::map<std::string, std::string> options;
+    bool json = false;
+};
+
+struct Command {
+    const char* name;
+    const char* synopsis;
+    const char* summary;
+    const char* details;
+    // Besides --json and --help. Each takes a value.
+    std::vector<std::string> options;
+    size_t max_words;
+    // Returns the exit status.
+    int (*run)(const Arguments& arguments);
+};
+
+extern const Command set_command;
+
+}  // namespace swroce

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "settings.h"
+
+#include <netlink/genl/ctrl.h>
+#include <rdma/swroce-netlink.h>
+
+#include <cerrno>
+#include <charconv>
+#include <cstdio>
+
+#include "error.h"
+#include "netlink.h"
+
+namespace swroce {
+namespace {
+
+struct Setting {
+    int id;
+    const char* name;
+    // The names of its values from 0 up, if it is not a number.
+    std::span<const char* const> words = {};
+
+    bool has_word(uint32_t value) const { return value < words.size(); }
+};
+
+constexpr const char* gso_words[] = {"auto", "always", "never"};
+static_assert(SWROCE_GSO_AUTO == 0 && SWROCE_GSO_ALWAYS == 1 && SWROCE_GSO_NEVER == 2);
+
+constexpr Setting known[] = {
+    {SWROCE_SETTING_ECN, "ecn"},
+    {SWROCE_SETTING_CNP_INTERVAL_US, "cnp_interval_us"},
+    {SWROCE_SETTING_CNP_DSCP, "cnp_dscp"},
+    {SWROCE_SETTING_CNP_PRIORITY, "cnp_priority"},
+    {SWROCE_SETTING_RATE_PERIOD_US, "rate_period_us"},
+    {SWROCE_SETTING_ALPHA_SHIFT, "alpha_shift"},
+    {SWROCE_SETTING_MIN_RATE_MBPS, "min_rate_mbps"},
+    {SWROCE_SETTING_MAX_WINDOW, "max_window"},
+    {SWROCE_SETTING_QUEUE_KIB, "queue_kib"},
+    {SWROCE_SETTING_MIN_PROBE_US, "min_probe_us"},
+    {SWROCE_SETTING_HOLD_QP_KIB, "hold_qp_kib"},
+    {SWROCE_SETTING_HOLD_DEVICE_KIB, "hold_device_kib"},
+    {SWROCE_SETTING_GSO, "gso", gso_words},
+    {SWROCE_SETTING_DIRECT, "direct"},
+    {SWROCE_SETTING_LINGER_US, "linger_us"},
+    {SWROCE_SETTING_POLL_MS, "poll_ms"},
+};
+static_assert(std::size(known) == SWROCE_SETTING_MAX);
+
+const Setting& named(const std::string& name) {
+    for (const Setting& setting : known)
+        if (name == setting.name) return setting;
+    throw UsageError("there is no setting called '" + name + "'");
+}
+
+uint32_t parse_word(const Setting& setting, const std::string& text) {
+    std::string choices;
+    for (uint32_t value = 0; setting.has_word(value); value++) {
+        if (text == setting.words[value]) return value;
+        choices += value == 0 ? "" : setting.has_word(value + 1) ? ", " : " or ";
+        choices += setting.words[value];
+    }
+    throw UsageError(setting.name + (" must be " + choices) + ", not '" + text + "'");
+}
+
+uint32_t parse_number(const Setting& setting, const std::string& text) {
+    const char* end = text.data() + text.size();
+    uint32_t value = 0;
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (stop != end || error == std::errc::invalid_argument)
+        throw UsageError(setting.name + (" must be a whole number, not '" + text + "'"));
+    // No range reaches that far, and the kernel's refusal says what it is.
+    return error == std::errc::result_out_of_range ? UINT32_MAX : value;
+}
+
+class Family {
+public:
+    Family() : id_(genl_ctrl_resolve(socket_.get(), SWROCE_GENL_NAME)) {
+        if (id_ < 0) throw Error("the swroce module is not loaded", ENOENT);
+    }
+
+    Message message(swroce_command command, int flags = 0) const {
+        Message result(id_, flags);
+        result.header(genlmsghdr{static_cast<uint8_t>(command), SWROCE_GENL_VERSION, 0});
+        return result;
+    }
+
+    std::map<std::string, Settings> request(const Message& message) {
+        std::map<std::string, Settings> devices;
+        socket_.request(message, [&](const nlmsghdr* reply) {
+            const Attributes attributes(reply, GENL_HDRLEN);
+            const Attributes values = attributes.nest(SWROCE_ATTR_SETTINGS);
+            Settings& settings = devices[attributes.text(SWROCE_ATTR_DEVICE)];
+            for (const Setting& setting : known)
+                if (const auto value = values.number(setting.id)) settings[setting.id] = *value;
+        });
+        return devices;
+    }
+
+private:
+    Netlink socket_{NETLINK_GENERIC};
+    int id_;
+};
+
+Error about(const std::string& device, const Error& error) {
+    return Error(device + ": " + error.what(), error.code());
+}
+
+}  // namespace
+
+Settings parse_settings(std::span<const std::string> words) {
+    Settings settings;
+    for (; !words.empty(); words = words.subspan(2)) {
+        const Setting& setting = named(words[0]);
+        if (words.size() < 2) throw UsageError(words[0] + " needs a value");
+        const auto parse = setting.words.empty() ? parse_number : parse_word;
+        if (!settings.emplace(setting.id, parse(setting, words[1])).second)
+            throw UsageError(words[0] + " is given twice");
+    }
+    return settings;
+}
+
+void print_settings(const Settings& settings) {
+    for (const Setting& setting : known) {
+        if (!settings.contains(setting.id)) continue;
+        const uint32_t value = settings.at(setting.id);
+        if (setting.has_word(value))
+            std::printf("%-16s %s\n", setting.name, setting.words[value]);
+        else
+            std::printf("%-16s %u\n", setting.name, value);
+    }
+}
+
+Json settings_json(const Settings& settings) {
+    Json json = Json::object();
+    for (const Setting& setting : known) {
+        if (!settings.contains(setting.id)) continue;
+        const uint32_t value = settings.at(setting.id);
+        json.set(setting.name, setting.has_word(value) ? Json(setting.words[value]) : Json(value));
+    }
+    return json;
+}
+
+Settings read_settings(const std::string& device) try {
+    Family family;
+    Message message = family.message(SWROCE_CMD_GET);
+    message.put_text(SWROCE_ATTR_DEVICE, device);
+    return family.request(message)[device];
+} catch (const Error& error) {
+    throw about(device, error);
+}
+
+std::map<std::string, Settings> read_all_settings() {
+    Family family;
+    return family.request(family.message(SWROCE_CMD_GET, NLM_F_DUMP));
+}
+
+void write_settings(const std::string& device, const Settings& settings) try {
+    Family family;
+    Message message = family.message(SWROCE_CMD_SET);
+    message.put_text(SWROCE_ATTR_DEVICE, device).nest(SWROCE_ATTR_SETTINGS, [&] {
+        for (const auto& [id, value] : settings) message.put_u32(id, value);
+    });
+    family.request(message);
+} catch (const Error& error) {
+    throw about(device, error);
+}
+
+}  // namespace swroce
