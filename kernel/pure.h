@@ -21,4 +21,13 @@
 #include "kernel_twin.h"
 #endif
 
+/* For the large structures of the data path, which the compiler would otherwise clear. */
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
 #endif

@@ -35,5 +35,6 @@ static inline struct swr_reader swr_payload(const struct swr_incoming *in)
 }
 
 bool swr_incoming_verify(const struct swr_incoming *in);
+void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *run);
 
 #endif

@@ -3,22 +3,22 @@
 #include "engine/incoming.h"
 #include "mem/cursor.h"
 
-static enum swr_isa isa_for(const struct swr_incoming *in)
+static enum swr_isa use_simd(void)
 {
-	return swr_simd_use(this_cpu_ptr(&swr_cpus.simd), in->rx->size + in->rx->left);
+	return swr_simd_use(this_cpu_ptr(&swr_cpus.simd));
 }
 
-static u32 crc_of_headers(const struct swr_incoming *in, enum swr_isa isa)
+static struct swr_crc crc_of_headers(const struct swr_incoming *in)
 {
 	struct swr_rx *rx = in->rx;
-	u32 n = swr_icrc_prefix_fill(&rx->prefix, in->header, in->pkt.op.header_len, rx->size,
-				     rx->ip_id);
 
-	return swr_crc(isa, SWR_ICRC_SEED, rx->prefix.bytes, n);
+	swr_icrc_prefix_fill(&rx->prefix, in->header, in->pkt.op.header_len, rx->size, rx->ip_id);
+	return (struct swr_crc)SWR_ICRC_BEGIN(&rx->prefix);
 }
 
 /* Adds @left more bytes to @crc, and compares it with the ICRC that follows them. */
-static bool crc_ends_right(struct swr_reader *from, enum swr_isa isa, u32 crc, u32 left)
+static __always_inline bool crc_ends_right(struct swr_reader *from, enum swr_isa isa,
+					   struct swr_crc *crc, u32 left)
 {
 	u8 spare[SWR_ICRC_LEN];
 
@@ -26,18 +26,19 @@ static bool crc_ends_right(struct swr_reader *from, enum swr_isa isa, u32 crc, u
 		u32 n = left;
 		const u8 *run = swr_reader_next(from, &n);
 
-		crc = swr_crc(isa, crc, run, n);
+		swr_crc_add(SWR_CRC_ALONE, isa, crc, NULL, run, n);
 		left -= n;
 	}
-	return ~crc == get_unaligned_le32(swr_reader_peek(from, SWR_ICRC_LEN, spare));
+	return ~swr_crc_value(isa, crc) ==
+	       get_unaligned_le32(swr_reader_peek(from, SWR_ICRC_LEN, spare));
 }
 
 bool swr_incoming_verify(const struct swr_incoming *in)
 {
 	struct swr_reader from = swr_payload(in);
-	enum swr_isa isa = isa_for(in);
+	struct swr_crc crc = crc_of_headers(in);
 
-	return crc_ends_right(&from, isa, crc_of_headers(in, isa),
+	return crc_ends_right(&from, use_simd(), &crc,
 			      in->rx->size - in->pkt.op.header_len - SWR_ICRC_LEN);
 }
 
@@ -48,9 +49,9 @@ bool swr_host_verify(struct swr_conn *conn, const struct swr_pkt *pkt)
 	return !in->rx || swr_incoming_verify(in);
 }
 
-/* Copies @left bytes, and adds them to *@crc if there is one. */
+/* Copies @left bytes, and adds them to @crc if there is one. */
 static __always_inline bool scatter(struct swr_cursor *to, struct swr_reader *from,
-				    enum swr_isa isa, u32 left, u32 *crc)
+				    enum swr_isa isa, u32 left, struct swr_crc *crc)
 {
 	while (left) {
 		u32 room = left;
@@ -65,7 +66,7 @@ static __always_inline bool scatter(struct swr_cursor *to, struct swr_reader *fr
 			const u8 *run = swr_reader_next(from, &n);
 
 			if (crc)
-				*crc = swr_crc_scatter(isa, *crc, place, run, n);
+				swr_crc_add(SWR_CRC_SCATTER, isa, crc, place, run, n);
 			else
 				swr_copy(isa, place, run, n);
 			place += n;
@@ -109,7 +110,7 @@ static enum swr_placed transfer(struct swr_cursor *to, struct swr_cursor *from, 
 static enum swr_placed place_from_origin(struct swr_qp *qp, const struct swr_incoming *in,
 					 const struct swr_span *span)
 {
-	enum swr_isa isa = swr_simd_use(this_cpu_ptr(&swr_cpus.simd), in->pkt.len);
+	enum swr_isa isa = use_simd();
 	u32 len = in->pkt.len, last = bytes_to_place_last(&in->pkt);
 	struct swr_subject who = swr_span_subject(qp, span);
 	const struct swr_origin *origin = &in->origin;
@@ -139,9 +140,9 @@ static enum swr_placed place_and_verify(struct swr_qp *qp, const struct swr_inco
 	const struct swr_pkt *pkt = &in->pkt;
 	struct swr_subject who = swr_span_subject(qp, to);
 	struct swr_reader from = swr_payload(in);
-	enum swr_isa isa = isa_for(in);
-	u32 crc = crc_of_headers(in, isa);
-	struct swr_cursor cursor;
+	enum swr_isa isa = use_simd();
+	struct swr_crc crc = crc_of_headers(in);
+	struct swr_cursor cursor __uninitialized;
 	bool copied;
 
 	swr_cursor_open(&cursor, &qp->engine->keys, &who, to, pkt->len);
@@ -150,7 +151,7 @@ static enum swr_placed place_and_verify(struct swr_qp *qp, const struct swr_inco
 	if (unlikely(!copied))
 		return SWR_PLACE_FAULT;
 
-	return crc_ends_right(&from, isa, crc,
+	return crc_ends_right(&from, isa, &crc,
 			      in->rx->size - pkt->op.header_len - pkt->len - SWR_ICRC_LEN) ?
 	       SWR_PLACED : SWR_PLACE_CORRUPT;
 }
@@ -171,8 +172,8 @@ static bool place_verified(struct swr_qp *qp, const struct swr_incoming *in,
 	u32 last = bytes_to_place_last(pkt);
 	struct swr_subject who = swr_span_subject(qp, to);
 	struct swr_reader from = swr_payload(in);
-	enum swr_isa isa = isa_for(in);
-	struct swr_cursor cursor;
+	enum swr_isa isa = use_simd();
+	struct swr_cursor cursor __uninitialized;
 	bool copied;
 
 	swr_cursor_open(&cursor, &qp->engine->keys, &who, to, pkt->len);
@@ -194,6 +195,75 @@ enum swr_placed swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt,
 	if (!in->rx)
 		return place_from_origin(swr_conn_qp(conn), in, to);
 	return place_verified(swr_conn_qp(conn), in, to) ? SWR_PLACED : SWR_PLACE_FAULT;
+}
+
+/* One middle packet that lies in one piece at @bth. Returns false to leave it to the long way. */
+static __always_inline bool place_middle(struct swr_rx *rx, const u8 *bth, u32 len, bool ours,
+					 enum swr_isa isa, struct swr_cursor *to)
+{
+	u32 icrc = ~get_unaligned_le32(bth + SWR_BTH_LEN + len), n;
+	struct swr_crc crc = SWR_ICRC_BEGIN(&rx->prefix);
+	const u8 *from = bth + SWR_BTH_LEN;
+
+	if (!ours) {
+		swr_crc_add(SWR_CRC_ALONE, isa, &crc, NULL, from, len);
+		if (unlikely(crc.value != icrc))
+			return false;
+	}
+	for (; len; len -= n, from += n) {
+		u8 *place;
+
+		n = len;
+		place = swr_cursor_next(to, &n);
+		if (unlikely(!place))
+			return false;
+		if (ours)
+			swr_crc_add(SWR_CRC_SCATTER, isa, &crc, place, from, n);
+		else
+			swr_copy(isa, place, from, n);
+	}
+	return crc.value == icrc;
+}
+
+/* Takes the packets after the current one for as long as they are those of @run. */
+void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *run)
+{
+	u32 mtu = 1U << qp->conn.attr.mtu_shift, size = SWR_BTH_LEN + mtu + SWR_ICRC_LEN;
+	u32 most = min(run->packets, rx->left / size), done;
+	struct swr_subject who = swr_span_subject(qp, &run->to);
+	struct swr_cursor cursor __uninitialized;
+	enum swr_isa isa = use_simd();
+	bool ack_req = false;
+
+	if (min(rx->segment, rx->left) != size)
+		return;
+
+	swr_cursor_open(&cursor, &qp->engine->keys, &who, &run->to, most * mtu);
+	for (done = 0; done < most; done++) {
+		struct swr_reader next = { rx->at.piece, rx->at.offset + rx->size };
+		u32 contiguous = size;
+		const u8 *bth = swr_reader_next(&next, &contiguous);
+
+		if (contiguous != size ||
+		    !swr_middle_is(bth, run->opcode, qp->subject.qpn, run->psn + done))
+			break;
+		if (done)
+			swr_icrc_prefix_next(&rx->prefix, bth, rx->ip_id + 1);
+		else
+			swr_icrc_prefix_fill(&rx->prefix, bth, SWR_BTH_LEN, size, rx->ip_id + 1);
+		if (!place_middle(rx, bth, mtu, run->ours, isa, &cursor))
+			break;
+		ack_req |= swr_middle_asks(bth);
+		swr_rx_next(rx);
+		rx->at = (struct swr_reader){ next.piece, next.offset - size };
+	}
+	swr_cursor_close(&cursor);
+	if (!done)
+		return;
+
+	swr_port_count(rx->to->port, SWR_CNT_RX_PACKETS, done);
+	swr_host_count(&qp->conn, SWR_CNT_RX_BYTES, done * mtu);
+	swr_conn_received_run(&qp->conn, &qp->turn, run, done, ack_req);
 }
 
 bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe)

@@ -85,6 +85,15 @@ static struct swr_qp *find_qp(struct swr_engine *engine, u32 qpn)
 	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
 }
 
+/* A batch that is marked CE goes the long way, where each mark is counted. */
+static void feed_middles(struct swr_qp *qp, const struct swr_incoming *in)
+{
+	struct swr_run run;
+
+	if (!in->rx->congested && swr_conn_expect_run(&qp->conn, &in->pkt, &run))
+		swr_place_run(qp, in->rx, &run);
+}
+
 /* All consecutive packets for one QP make one turn, and so get one ACK. */
 static bool feed_run(struct swr_engine *engine, struct swr_incoming *in)
 {
@@ -101,6 +110,8 @@ static bool feed_run(struct swr_engine *engine, struct swr_incoming *in)
 	welcome = is_welcome(qp, in->rx);
 	do {
 		feed(qp, in, welcome);
+		if (in->rx->left > in->rx->size && !(in->pkt.op.flags & SWR_LAST) && welcome)
+			feed_middles(qp, in);
 		more = parse_next(in);
 	} while (more && in->pkt.qpn == qpn);
 	swr_turn_end(qp);
@@ -110,7 +121,7 @@ static bool feed_run(struct swr_engine *engine, struct swr_incoming *in)
 void swr_rx_deliver(struct swr_rx *rx)
 {
 	struct swr_engine *engine = container_of(rx->to->port, struct swr_engine, port);
-	struct swr_incoming in;
+	struct swr_incoming in __uninitialized;
 	bool more;
 
 	in.rx = rx;

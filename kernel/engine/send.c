@@ -52,47 +52,75 @@ static bool address_datagram(struct swr_qp *qp, struct swr_burst *burst)
 	return true;
 }
 
-static bool write_packet(struct swr_cpu *cpu, const struct swr_pkt *pkt, u32 size,
-			 struct swr_cursor *source)
+/* Writes @length bytes of payload at @to, and after them the pad and the ICRC. */
+static __always_inline bool write_payload(struct swr_tx *tx, enum swr_isa isa, u8 *to, u32 length,
+					  struct swr_cursor *source)
 {
-	enum swr_isa isa = swr_simd_use(&cpu->simd, size);
-	struct swr_tx *tx = &cpu->tx;
-	u8 *to = swr_tx_packet(tx);
-	u32 crc, left, n;
+	struct swr_crc crc = SWR_ICRC_BEGIN(&tx->prefix);
+	u32 pad = -length & 3, value, n;
 
-	swr_pkt_build(pkt, to);
-	n = swr_icrc_prefix_fill(&tx->prefix, to, pkt->op.header_len, size, swr_tx_ip_id(tx));
-	crc = swr_crc(isa, SWR_ICRC_SEED, tx->prefix.bytes, n);
-	to += pkt->op.header_len;
-
-	for (left = pkt->len; left; left -= n, to += n) {
+	for (; length; length -= n, to += n) {
 		const u8 *from;
 
-		n = left;
+		n = length;
 		from = swr_cursor_next(source, &n);
 		if (unlikely(!from))
 			return false;
-		crc = swr_crc_gather(isa, crc, to, from, n);
+		swr_crc_add(SWR_CRC_GATHER, isa, &crc, to, from, n);
 	}
 
-	n = swr_pkt_pad(pkt);
-	if (n) {
+	value = swr_crc_value(isa, &crc);
+	if (pad) {
 		put_unaligned_le32(0, to);
-		crc = crc32_le(crc, to, n);
+		value = crc32_le(value, to, pad);
 	}
-	put_unaligned_le32(~crc, to + n);
+	put_unaligned_le32(~value, to + pad);
+	return true;
+}
+
+static bool write_packet(struct swr_cpu *cpu, const struct swr_pkt *pkt, u32 size,
+			 struct swr_cursor *source)
+{
+	struct swr_tx *tx = &cpu->tx;
+	u8 *to = swr_tx_packet(tx);
+
+	swr_pkt_build(pkt, to);
+	swr_icrc_prefix_fill(&tx->prefix, to, pkt->op.header_len, size, swr_tx_ip_id(tx));
+	if (!write_payload(tx, swr_simd_use(&cpu->simd), to + pkt->op.header_len, pkt->len, source))
+		return false;
 	swr_tx_commit(tx, size);
 	return true;
 }
 
+/* Follows a middle packet with more, from number @i, while they fit. Returns the next number. */
+static u32 write_middles(struct swr_cpu *cpu, struct swr_burst *burst, u32 i, u32 size,
+			 struct swr_cursor *source)
+{
+	u32 end = swr_burst_middles_end(burst), psn = burst->pkt.psn;
+	struct swr_tx *tx = &cpu->tx;
+
+	for (; i < end && swr_tx_fits(tx, size); i++) {
+		u8 *to = swr_tx_packet(tx);
+
+		swr_middle_follow(to, to - size, ++psn, swr_burst_asks(burst, i));
+		swr_icrc_prefix_next(&tx->prefix, to, swr_tx_ip_id(tx));
+		if (unlikely(!write_payload(tx, cpu->simd.isa, to + SWR_BTH_LEN,
+					    size - SWR_BTH_LEN - SWR_ICRC_LEN, source))) {
+			burst->status = SWROCE_WC_LOC_PROT_ERR;
+			break;
+		}
+		swr_tx_commit(tx, size);
+	}
+	return i;
+}
+
 static u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
 {
-	struct swr_cursor source;
-	u32 bytes = 0, i;
+	u32 bytes = swr_burst_bytes(burst), i = 0;
+	struct swr_cursor source __uninitialized;
 
-	swr_cursor_open(&source, &qp->engine->keys, &qp->subject, &burst->source,
-			swr_burst_bytes(burst));
-	for (i = 0; i < burst->count; i++) {
+	swr_cursor_open(&source, &qp->engine->keys, &qp->subject, &burst->source, bytes);
+	while (i < burst->count && likely(!burst->status)) {
 		u32 size;
 
 		swr_burst_select(burst, i);
@@ -107,10 +135,14 @@ static u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 			burst->status = SWROCE_WC_LOC_PROT_ERR;
 			break;
 		}
-		bytes += burst->pkt.len;
 		cpu->tx.batch.requests |= !!burst->wqe;
+		i++;
+		if (!(burst->pkt.op.flags & SWR_ONLY))
+			i = write_middles(cpu, burst, i, size, &source);
 	}
 	swr_cursor_close(&source);
+
+	bytes = min(bytes, i << burst->mtu_shift);
 	qp->stats.tx_bytes += bytes;
 	swr_port_count(qp->flow.port, SWR_CNT_TX_BYTES, bytes);
 	return i;

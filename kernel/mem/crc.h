@@ -7,7 +7,7 @@
 #ifndef SWR_MEM_CRC_H
 #define SWR_MEM_CRC_H
 
-#include "pure.h"
+#include "mem/crc_x86.h"
 
 enum swr_isa {
 	SWR_ISA_NONE,		/* the kernel's crc32_le() and memcpy() */
@@ -16,15 +16,76 @@ enum swr_isa {
 	SWR_ISA_VPCLMUL,	/* and AVX2 */
 };
 
-u32 swr_crc(enum swr_isa isa, u32 crc, const void *from, size_t len);
-void swr_copy(enum swr_isa isa, void *to, const void *from, size_t len);
-
 /*
  * One side of a fused copy is the application's memory, which may change at
  * any time. The CRC is that of the bytes on our side: @to in a gather, @from
  * in a scatter.
  */
-u32 swr_crc_gather(enum swr_isa isa, u32 crc, void *to, const void *from, size_t len);
+enum swr_pass { SWR_CRC_ALONE, SWR_CRC_GATHER, SWR_CRC_SCATTER };
+
+/* A CRC in the making. @head goes into it before the next bytes, and is not copied. */
+struct swr_crc {
+	u32 value;
+	u32 head_len;		/* a multiple of 16 */
+	const u8 *head;
+};
+
+static __always_inline u32 swr_crc_vector(enum swr_pass pass, enum swr_isa isa,
+					  const struct swr_crc *crc, u8 *to, const u8 *from,
+					  size_t len)
+{
+#define SWR_CALL(loop) swr_crc_##loop(crc->value, to, from, len, crc->head, crc->head_len)
+	if (isa == SWR_ISA_VPCLMUL)
+		return pass == SWR_CRC_ALONE ? SWR_CALL(vpclmul) : SWR_CALL(copy_vpclmul);
+	if (isa == SWR_ISA_PCLMUL)
+		return pass == SWR_CRC_ALONE ? SWR_CALL(pclmul) : SWR_CALL(copy_pclmul);
+	if (pass == SWR_CRC_ALONE)
+		return SWR_CALL(avx2);
+	return pass == SWR_CRC_GATHER ? SWR_CALL(gather_avx2) : SWR_CALL(scatter_avx2);
+#undef SWR_CALL
+}
+
+static inline bool swr_isa_is_vector(enum swr_isa isa)
+{
+	return IS_ENABLED(CONFIG_X86_64) && isa != SWR_ISA_NONE;
+}
+
+u32 swr_crc_head(enum swr_isa isa, u32 crc, const u8 *head, size_t len);
+
+/* The CRC of all that was added, not yet inverted. */
+static inline u32 swr_crc_value(enum swr_isa isa, struct swr_crc *crc)
+{
+	if (crc->head_len)
+		crc->value = swr_crc_head(isa, crc->value, crc->head, crc->head_len);
+	crc->head_len = 0;
+	return crc->value;
+}
+
+static __always_inline void swr_crc_add(enum swr_pass pass, enum swr_isa isa, struct swr_crc *crc,
+					u8 *to, const u8 *from, size_t len)
+{
+	size_t done = swr_isa_is_vector(isa) ? len & ~(size_t)15 : 0;
+
+	if (IS_ENABLED(CONFIG_X86_64) && likely(done)) {
+		crc->value = swr_crc_vector(pass, isa, crc, to, from, done);
+		crc->head_len = 0;
+	}
+	if (likely(done == len))
+		return;
+
+	if (pass != SWR_CRC_ALONE)
+		memcpy(to + done, from + done, len - done);
+	crc->value = crc32_le(swr_crc_value(isa, crc), (pass == SWR_CRC_GATHER ? to : from) + done,
+			      len - done);
+}
+
+static inline void swr_copy(enum swr_isa isa, void *to, const void *from, size_t len)
+{
+	if (IS_ENABLED(CONFIG_X86_64) && isa >= SWR_ISA_AVX2 && len >= SWR_COPY_AVX2_MIN)
+		swr_copy_avx2((u8 *)to, (const u8 *)from, len);
+	else
+		memcpy(to, from, len);
+}
 u32 swr_crc_scatter(enum swr_isa isa, u32 crc, void *to, const void *from, size_t len);
 
 #endif

@@ -8,7 +8,9 @@
  * and folds each over 128 bytes. They then collapse into one, and Barrett
  * reduction brings that down to 32 bits. All values are bit-reflected.
  *
- * Each source byte is loaded once, so the CRC is that of the bytes stored.
+ * One side of a copy is an application's memory, and each byte there is touched
+ * once. With AVX2 the copy takes whole vectors and the lanes are loaded from our
+ * own side, because without VPCLMULQDQ they are only half as wide.
  */
 #ifdef __KERNEL__
 #include <linux/linkage.h>
@@ -26,6 +28,11 @@
 .Llow_32:	.quad 0xffffffff, 0
 
 	.text
+
+/* What COPY may be. In a scatter the source is ours, in a gather the destination. */
+	.set	ALONE, 0
+	.set	SCATTER, 1
+	.set	GATHER, 2
 
 /* In all of these VEX says whether to use the three-operand encoding. */
 .macro	op2	insn, from, to
@@ -88,6 +95,25 @@
 	sub	$\bytes, %rcx
 .endm
 
+.macro	block_xmm at
+.if VEX && COPY
+.irp	n, 0, 1, 2, 3
+	take	\at+32*\n, %ymm10
+.endr
+.endif
+.irp	lane, 0, 1, 2, 3, 4, 5, 6, 7
+.if VEX && COPY == GATHER
+	fold	xmm, \lane
+	vpxor	\at+16*\lane(%rsi), %xmm\lane, %xmm\lane
+.elseif VEX
+	fold	xmm, \lane
+	vpxor	\at+16*\lane(%rdx), %xmm\lane, %xmm\lane
+.else
+	fold_in	xmm, \lane, \at+16*\lane
+.endif
+.endr
+.endm
+
 /* Consumes all whole 128 byte blocks, at least one, into %xmm0. */
 .macro	blocks_xmm
 .irp	lane, 0, 1, 2, 3, 4, 5, 6, 7
@@ -95,15 +121,22 @@
 .endr
 	op3	pxor, %xmm11, %xmm0
 	op2	movdqa, .Lover_128(%rip), %xmm8
-	jmp	2f
-1:
-.irp	lane, 0, 1, 2, 3, 4, 5, 6, 7
-	fold_in	xmm, \lane, 16*\lane
-.endr
-2:	advance	128
-	cmp	$128, %rcx
+	advance	128
+	sub	$256, %rcx
+	jb	2f
+1:	block_xmm 0
+	block_xmm 128
+	advance	256
 	jae	1b
-
+2:	and	$255, %ecx
+	cmp	$128, %ecx
+	jb	7f
+	block_xmm 0
+	advance	128
+7:
+.if VEX && COPY
+	vzeroupper
+.endif
 	op2	movdqa, .Lover_16(%rip), %xmm8
 .irp	lane, 1, 2, 3, 4, 5, 6, 7
 	fold	xmm, 0
@@ -160,16 +193,26 @@
 	shr	$32, %rax
 .endm
 
-/* %edi: the CRC so far; %rsi: the destination; %rdx: the source; %rcx: the length */
+/*
+ * %edi: the CRC so far; %rsi: the destination; %rdx: the source; %rcx: the
+ * length; %r8 and %r9: bytes that come before, and are not copied
+ */
 .macro	crc_body r, vex, copy
 	.set	VEX, \vex
 	.set	COPY, \copy
-.if !COPY
-	mov	%rdx, %rcx
-	mov	%rsi, %rdx
-.endif
 	op2	movd, %edi, %xmm11
-	cmp	$128, %rcx
+	op2	movdqa, .Lover_16(%rip), %xmm8
+	test	%r9, %r9
+	jz	9f
+	add	%r9, %r8
+	neg	%r9
+8:	op2	movdqu, "(%r8,%r9)", %xmm10
+	op3	pxor, %xmm10, %xmm11
+	fold	xmm, 11
+	add	$16, %r9
+	jnz	8b
+
+9:	cmp	$128, %rcx
 	jb	3f
 	blocks_\r
 	test	%rcx, %rcx
@@ -177,7 +220,6 @@
 
 3:	take	0, %xmm0
 	op3	pxor, %xmm11, %xmm0
-	op2	movdqa, .Lover_16(%rip), %xmm8
 	jmp	5f
 4:	fold_in	xmm, 0, 0
 5:	advance	16
@@ -187,27 +229,31 @@
 .endm
 
 SYM_FUNC_START(swr_crc_pclmul)
-	crc_body xmm, vex=0, copy=0
+	crc_body xmm, vex=0, copy=ALONE
 SYM_FUNC_END(swr_crc_pclmul)
 
 SYM_FUNC_START(swr_crc_copy_pclmul)
-	crc_body xmm, vex=0, copy=1
+	crc_body xmm, vex=0, copy=SCATTER
 SYM_FUNC_END(swr_crc_copy_pclmul)
 
 SYM_FUNC_START(swr_crc_avx2)
-	crc_body xmm, vex=1, copy=0
+	crc_body xmm, vex=1, copy=ALONE
 SYM_FUNC_END(swr_crc_avx2)
 
-SYM_FUNC_START(swr_crc_copy_avx2)
-	crc_body xmm, vex=1, copy=1
-SYM_FUNC_END(swr_crc_copy_avx2)
+SYM_FUNC_START(swr_crc_gather_avx2)
+	crc_body xmm, vex=1, copy=GATHER
+SYM_FUNC_END(swr_crc_gather_avx2)
+
+SYM_FUNC_START(swr_crc_scatter_avx2)
+	crc_body xmm, vex=1, copy=SCATTER
+SYM_FUNC_END(swr_crc_scatter_avx2)
 
 SYM_FUNC_START(swr_crc_vpclmul)
-	crc_body ymm, vex=1, copy=0
+	crc_body ymm, vex=1, copy=ALONE
 SYM_FUNC_END(swr_crc_vpclmul)
 
 SYM_FUNC_START(swr_crc_copy_vpclmul)
-	crc_body ymm, vex=1, copy=1
+	crc_body ymm, vex=1, copy=SCATTER
 SYM_FUNC_END(swr_crc_copy_vpclmul)
 
 .macro	copy_256

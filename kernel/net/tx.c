@@ -154,7 +154,7 @@ void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp)
 {
 	const struct swr_settings *settings = &flow->port->settings;
 	u8 class = swr_setting(settings, cnp_dscp) << 2 | INET_ECN_ECT_0;
-	u32 size = swr_pkt_size(cnp), covered, crc;
+	u32 size = swr_pkt_size(cnp), crc;
 	struct swr_route *route = &flow->route;
 	struct swr_icrc_prefix prefix;
 	struct sk_buff *skb;
@@ -175,8 +175,8 @@ void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp)
 	bth = __skb_put_zero(skb, size);
 	swr_pkt_build(cnp, bth);
 	swr_icrc_prefix_init(&prefix, route->header, route->ipv6);
-	covered = swr_icrc_prefix_fill(&prefix, bth, SWR_BTH_LEN, size, flow->ip_id);
-	crc = crc32_le(SWR_ICRC_SEED, prefix.bytes, covered);
+	swr_icrc_prefix_fill(&prefix, bth, SWR_BTH_LEN, size, flow->ip_id);
+	crc = crc32_le(0, prefix.bytes + prefix.start, prefix.length);
 	crc = crc32_le(crc, bth + SWR_BTH_LEN, cnp->len);
 	put_unaligned_le32(~crc, bth + size - SWR_ICRC_LEN);
 	output_ip(route, skb, flow->ip_id++);

@@ -24,6 +24,23 @@ struct swr_burst {
 	u8 status;			/* set by the host if it cannot go on */
 };
 
+/* Whether the burst's packet number @i asks for an ACK. */
+static inline bool swr_burst_asks(const struct swr_burst *burst, u32 i)
+{
+	u32 psn = burst->psn + burst->first + i;
+
+	return (burst->ack_at_end && i + 1 == burst->count) ||
+	       (burst->ack_mask && (psn & burst->ack_mask) == burst->ack_mask);
+}
+
+/* The number of the burst's first packet that is not before the message's last. */
+static inline u32 swr_burst_middles_end(const struct swr_burst *burst)
+{
+	u32 last = swr_packet_count(burst->length, burst->mtu_shift) - 1 - burst->first;
+
+	return last < burst->count ? last : burst->count;
+}
+
 /* Makes burst->pkt the burst's packet number @i. */
 static inline void swr_burst_select(struct swr_burst *burst, u32 i)
 {
@@ -37,8 +54,7 @@ static inline void swr_burst_select(struct swr_burst *burst, u32 i)
 	pkt->psn = burst->psn + index;
 	pkt->len = last ? left : mtu;
 	pkt->solicited = last && burst->solicited;
-	pkt->ack_req = (burst->ack_at_end && i + 1 == burst->count) ||
-		       (burst->ack_mask && (pkt->psn & burst->ack_mask) == burst->ack_mask);
+	pkt->ack_req = swr_burst_asks(burst, i);
 }
 
 /* The payload bytes of all the burst's packets. */

@@ -67,7 +67,7 @@ void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn)
 	}
 }
 
-static void progress(struct swr_conn *conn, u64 now, u32 psns)
+void swr_completer_progress(struct swr_conn *conn, u64 now, u32 psns)
 {
 	struct swr_requester *req = &conn->req;
 
@@ -91,8 +91,8 @@ static bool acknowledge(struct swr_conn *conn, u64 now, u32 psn)
 
 		if (swr_answer_to(wqe) != SWR_ANSWER_ACK)
 			return false;
-		progress(conn, now, min(psn - req->psn_unacked,
-					wqe->psn + wqe->packets - req->psn_unacked));
+		swr_completer_progress(conn, now, min(psn - req->psn_unacked,
+						      wqe->psn + wqe->packets - req->psn_unacked));
 		if (unlikely(conn->state == SWR_STATE_ERR))
 			return false;
 	}
@@ -128,6 +128,26 @@ bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, stru
 	*to = result_span(wqe, offset);
 	return swr_answer_to(wqe) == SWR_ANSWER_DATA &&
 	       pkt->len == min(swr_mtu(conn), wqe->length - offset);
+}
+
+/* All but the last response to the oldest request of a READ. */
+bool swr_completer_expect(struct swr_conn *conn, struct swr_run *run)
+{
+	struct swr_requester *req = &conn->req;
+	const struct swr_wqe *wqe;
+
+	if (req->psn_unacked == req->psn_new || req->gap.holding)
+		return false;
+	wqe = oldest(conn);
+	if (swr_answer_to(wqe) != SWR_ANSWER_DATA)
+		return false;
+
+	run->to = result_span(wqe, (req->psn_unacked - wqe->psn) << conn->attr.mtu_shift);
+	run->psn = req->psn_unacked;
+	run->packets = swr_rest_of_chunk(wqe, req->psn_unacked) - 1;
+	run->opcode = SWR_OP_DATA_MIDDLE;
+	run->ours = true;
+	return run->packets;
 }
 
 /* Returns a status, or RESULT_LOST. */
@@ -171,7 +191,7 @@ static void receive_result(struct swr_conn *conn, u64 now, const struct swr_pkt 
 	}
 	if (done == wqe->packets || done % SWR_READ_CHUNK == 0)
 		req->reads--;
-	progress(conn, now, 1);
+	swr_completer_progress(conn, now, 1);
 }
 
 static void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)

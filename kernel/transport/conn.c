@@ -131,6 +131,32 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 		swr_uc_receive(conn, pkt, placed);
 }
 
+/* Whether more of the kind of @last, which has just been received, can go the short way. */
+bool swr_conn_expect_run(struct swr_conn *conn, const struct swr_pkt *last, struct swr_run *run)
+{
+	if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
+		return false;
+	if (last->op.kind == SWR_KIND_DATA)
+		return conn->attr.type == SWR_QP_RC && swr_completer_expect(conn, run);
+	return swr_message_expect(conn, run);
+}
+
+void swr_conn_received_run(struct swr_conn *conn, struct swr_turn *turn, const struct swr_run *run,
+			   u32 packets, bool ack_req)
+{
+	if (run->opcode == SWR_OP_DATA_MIDDLE) {
+		swr_completer_progress(conn, turn->now, packets);
+		return;
+	}
+
+	conn->rsp.psn += packets;
+	conn->rsp.received += packets << conn->attr.mtu_shift;
+	if (ack_req && conn->attr.type == SWR_QP_RC) {
+		conn->rsp.syndrome = SWR_ACK_NO_CREDITS;
+		conn->rsp.ack_pending = true;
+	}
+}
+
 static bool may_send(const struct swr_conn *conn)
 {
 	return conn->state == SWR_STATE_RTS || conn->state == SWR_STATE_SQD;

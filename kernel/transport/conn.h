@@ -194,11 +194,27 @@ struct swr_turn {
 	u32 replies;
 };
 
+/*
+ * The middle packets that would come next in the message that is arriving. The
+ * host may check and place any number of them by itself, in order, and then
+ * report them all with swr_conn_received_run().
+ */
+struct swr_run {
+	struct swr_span to;
+	u32 psn;
+	u32 packets;
+	u8 opcode;
+	bool ours;		/* as for swr_host_place_unverified() */
+};
+
 void swr_conn_reset(struct swr_conn *conn, struct swr_reply *replies);
 void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_state(struct swr_conn *conn, enum swr_state state);
 void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt);
+bool swr_conn_expect_run(struct swr_conn *conn, const struct swr_pkt *last, struct swr_run *run);
+void swr_conn_received_run(struct swr_conn *conn, struct swr_turn *turn, const struct swr_run *run,
+			   u32 packets, bool ack_req);
 bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn);
 
 static inline u64 swr_earlier(u64 a, u64 b)

@@ -82,6 +82,40 @@ bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct
 	return !rsp->rqe->status && fits(rsp, pkt);
 }
 
+static struct swr_span write_span(const struct swr_responder *rsp)
+{
+	return (struct swr_span){
+		.sge = &rsp->target,
+		.count = 1,
+		.offset = rsp->received,
+		.access = SWR_ACCESS_REMOTE_WRITE,
+	};
+}
+
+/* As many whole packets as are sure to fit, if nothing else is afoot. */
+bool swr_message_expect(struct swr_conn *conn, struct swr_run *run)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	u32 room;
+
+	if (!rsp->kind || rsp->nak_sent || rsp->repairing || rsp->gap.due != SWR_NEVER ||
+	    rsp->reply_next != rsp->reply_end)
+		return false;
+
+	run->ours = rsp->kind == SWR_KIND_SEND;
+	if (run->ours) {
+		run->to = swr_recv_span(rsp->rqe, rsp->received);
+		room = rsp->rqe->length - rsp->received;
+	} else {
+		run->to = write_span(rsp);
+		room = rsp->target.length - rsp->received - 1;
+	}
+	run->psn = rsp->psn;
+	run->packets = room >> conn->attr.mtu_shift;
+	run->opcode = swr_service(conn) | (run->ours ? SWR_OP_SEND_MIDDLE : SWR_OP_WRITE_MIDDLE);
+	return run->packets;
+}
+
 static enum swr_verdict place(struct swr_conn *conn, const struct swr_pkt *pkt,
 			      const struct swr_span *to, enum swr_verdict on_fault)
 {
@@ -119,12 +153,7 @@ static enum swr_verdict place_send(struct swr_conn *conn, const struct swr_pkt *
 static enum swr_verdict place_write(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
 	struct swr_responder *rsp = &conn->rsp;
-	struct swr_span to = {
-		.sge = &rsp->target,
-		.count = 1,
-		.offset = rsp->received,
-		.access = SWR_ACCESS_REMOTE_WRITE,
-	};
+	struct swr_span to = write_span(rsp);
 	u32 left;
 
 	if (pkt->op.flags & SWR_FIRST) {

@@ -70,6 +70,18 @@ static inline enum swr_answer swr_answer_to(const struct swr_wqe *wqe)
 	return (enum swr_answer)swr_request_types[wqe->wr.opcode].answer;
 }
 
+/*
+ * A long READ goes out as several requests, so that the window can pace its
+ * responses. Their borders are fixed, because a resend must not reach past the
+ * request that the responder remembers.
+ */
+static inline u32 swr_rest_of_chunk(const struct swr_wqe *wqe, u32 psn)
+{
+	u32 done = psn - wqe->psn;
+
+	return min(wqe->packets - done, SWR_READ_CHUNK - done % SWR_READ_CHUNK);
+}
+
 void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn);
 
 /* request.c: the packets of a work request. */
@@ -81,6 +93,8 @@ void swr_request_query(struct swr_burst *burst, const struct swr_conn *conn,
 /* completer.c: turns responses into completions. */
 bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
 void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed);
+bool swr_completer_expect(struct swr_conn *conn, struct swr_run *run);
+void swr_completer_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_completer_retire(struct swr_conn *conn);
 void swr_completer_fail(struct swr_conn *conn, enum swroce_wc_status status);
 void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn);
@@ -140,6 +154,7 @@ enum swr_verdict {
 
 bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
 enum swr_verdict swr_message_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
+bool swr_message_expect(struct swr_conn *conn, struct swr_run *run);
 bool swr_message_take_recv(struct swr_conn *conn);
 void swr_message_complete(struct swr_conn *conn, const struct swr_pkt *pkt, struct swroce_cqe *cqe);
 void swr_message_fail(struct swr_conn *conn, enum swroce_wc_status status);

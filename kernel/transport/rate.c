@@ -15,10 +15,10 @@
 #define ALPHA_ONE		65536U
 #define RECOVERY_STAGES		1
 #define ADDITIVE_STAGES		32
-#define STEPS_PER_PACKET	32
+#define STEPS_PER_PACKET	64
 
 /* A period, for a connection that only responds and so knows no round trip. */
-#define UNTIMED_PACKETS		4
+#define UNTIMED_PACKETS		8
 
 /* Pacing ends once it has had no effect for this long. */
 #define UNUSED_PERIODS		64
@@ -67,13 +67,13 @@ static void set_limit(struct swr_conn *conn, u64 limit)
 
 static void increase(struct swr_conn *conn)
 {
+	u64 packet = div64_u64((u64)swr_mtu(conn) * NS_PER_MS, period_ns(conn));
 	struct swr_rate *rate = &conn->rate;
-	u32 step = div64_u64((u64)swr_mtu(conn) * NS_PER_MS / STEPS_PER_PACKET, period_ns(conn)) +
-		   int_sqrt(rate->target) / 4;
+	u32 step = (packet + int_sqrt(packet * rate->target)) / STEPS_PER_PACKET;
 
 	if (++rate->stage > ADDITIVE_STAGES)
-		step = max(step, rate->step + rate->step / 4);
-	rate->step = min(step, rate->target / 4) + 1;
+		step = max(step, rate->step + rate->step / 2);
+	rate->step = min(step, rate->target / 8) + 1;
 	if (rate->stage > RECOVERY_STAGES)
 		rate->target = min(rate->target + rate->step, MAX_RATE);
 	set_limit(conn, (rate->limit + rate->target + 1) / 2);
@@ -85,10 +85,14 @@ static void end_paced_period(struct swr_conn *conn)
 	struct swr_rate *rate = &conn->rate;
 
 	rate->alpha -= rate->alpha >> shift;
-	if (rate->notified)
+	if (rate->notified) {
 		rate->alpha += ALPHA_ONE >> shift;
-	else if (rate->limited)
+		/* Or on a port that marks all the time, nothing would even the flows out. */
+		rate->target = min(rate->target + rate->step, MAX_RATE);
+		set_limit(conn, rate->limit + rate->step);
+	} else if (rate->limited) {
 		increase(conn);
+	}
 
 	rate->unused = rate->notified || rate->limited ? 0 : rate->unused + 1;
 	if (rate->unused == UNUSED_PERIODS)
@@ -160,6 +164,7 @@ static void start_pacing(struct swr_conn *conn, u64 now)
 	rate->target = rate->limit;
 	rate->alpha = ALPHA_ONE;
 	rate->notified = false;
+	rate->step = 0;
 	rate->unused = 0;
 	rate->next_send = now;
 }
@@ -179,6 +184,8 @@ void swr_rate_notified(struct swr_conn *conn, u64 now)
 		rate->target = rate->limit;
 	else
 		rate->target -= (rate->target - rate->limit) / 8;
+	if (rate->stage > ADDITIVE_STAGES)
+		rate->step = 0;
 	rate->stage = 0;
 	set_limit(conn, rate->limit - (u64)rate->limit * rate->alpha / (2 * ALPHA_ONE));
 }

@@ -18,7 +18,7 @@
  */
 #define MIN_TIMEOUT		11
 
-#define FIRST_PROBE_NS		20000000ULL	/* with no round trip to go by */
+#define FIRST_PROBE_NS		10000000ULL	/* with no round trip to go by */
 #define MAX_BACKOFF		12
 
 /* Eighths of the window that it costs. A lone loss may well be no sign of congestion. */
@@ -193,6 +193,8 @@ void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause)
 	if (!may_retry(conn))
 		return;
 
+	/* The peer answers, so silence has meant loss and not a longer round trip. */
+	req->backoff = 0;
 	/* A whole batch may be gone, so take longer strides through a gap that goes on. */
 	req->repair_run = only_repair_arrived(req) ? min(2 * req->repair_run, conn->window.size) : 1;
 	swr_window_cut(&conn->window, CUT_FOR_GAP);

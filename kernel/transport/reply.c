@@ -98,7 +98,7 @@ void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
 
 static bool send_ack(struct swr_conn *conn, u8 syndrome, u32 psn)
 {
-	struct swr_burst burst;
+	struct swr_burst burst __uninitialized;
 
 	swr_burst_init(&burst, conn, ack_operations, psn);
 	burst.pkt.syndrome = syndrome;
@@ -136,7 +136,7 @@ static u8 send_part(struct swr_conn *conn, struct swr_turn *turn, struct swr_rep
 {
 	bool atomic = reply->kind == SWR_KIND_CMP_SWAP || reply->kind == SWR_KIND_FETCH_ADD;
 	struct swroce_sge range = { reply->va, reply->length, reply->rkey };
-	struct swr_burst burst;
+	struct swr_burst burst __uninitialized;
 	u32 taken;
 
 	swr_burst_init(&burst, conn, atomic ? atomic_operations : data_operations, reply->psn);

@@ -116,7 +116,7 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 {
 	struct swr_requester *req = &conn->req;
 	u32 left = wqe->psn + wqe->packets - req->psn_next, count, taken;
-	struct swr_burst burst;
+	struct swr_burst burst __uninitialized;
 
 	count = window_allows(conn, min(left, turn->requests));
 	count = count ? swr_rate_allows(conn, turn->now, count) : 0;
@@ -140,25 +140,13 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 	return taken == count;
 }
 
-/*
- * A long READ goes out as several requests, so that the window can pace its
- * responses. Their borders are fixed, because a resend must not reach past the
- * request that the responder remembers.
- */
-static u32 rest_of_chunk(const struct swr_wqe *wqe, u32 psn)
-{
-	u32 done = psn - wqe->psn;
-
-	return min(wqe->packets - done, SWR_READ_CHUNK - done % SWR_READ_CHUNK);
-}
-
 /* Sends a request that is answered with more than an ACK. */
 static bool send_query(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
 {
 	struct swr_requester *req = &conn->req;
-	u32 count = rest_of_chunk(wqe, req->psn_next);
+	u32 count = swr_rest_of_chunk(wqe, req->psn_next);
 	bool fresh = req->psn_next == req->psn_new;
-	struct swr_burst burst;
+	struct swr_burst burst __uninitialized;
 
 	if (fresh && req->reads && req->reads >= conn->attr.max_rd_atomic)
 		return false;
@@ -179,7 +167,7 @@ static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct s
 {
 	u32 psn = conn->req.psn_repair, count = conn->req.psn_repair_end - psn;
 	const struct swr_pkt *held;
-	struct swr_burst burst;
+	struct swr_burst burst __uninitialized;
 
 	if (swr_answer_to(wqe) == SWR_ANSWER_ACK) {
 		swr_request_message(&burst, conn, wqe, psn, min(count, turn->requests));
@@ -188,7 +176,7 @@ static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct s
 	}
 
 	/* A held response proves that the responder knows the whole request. */
-	count = rest_of_chunk(wqe, psn);
+	count = swr_rest_of_chunk(wqe, psn);
 	held = swr_gap_first(conn, SWR_RESPONSES);
 	if (held && held->op.kind == SWR_KIND_DATA && swr_psn_diff(held->psn, psn) > 0)
 		count = min_t(u32, count, swr_psn_diff(held->psn, psn));

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "wire/icrc.h"
 
-#define IP_AT		8
+#define IP_AT		SWR_ICRC_IP_AT
+#define ONES		4
 #define BTH_AT_IPV4	(IP_AT + SWR_IPV4_LEN + SWR_UDP_LEN)
 #define BTH_AT_IPV6	(IP_AT + SWR_IPV6_LEN + SWR_UDP_LEN)
 #define BTH_AT_V1	(IP_AT + SWR_IPV6_LEN)
+
+static void begin(struct swr_icrc_prefix *prefix)
+{
+	memset(prefix->bytes, 0, IP_AT - ONES);
+	memset(prefix->bytes + IP_AT - ONES, 0xff, ONES);
+}
 
 static void mask_ipv6(u8 *ip)
 {
@@ -18,7 +25,7 @@ void swr_icrc_prefix_init(struct swr_icrc_prefix *prefix, const u8 *ip, bool ipv
 {
 	u8 *p = prefix->bytes + IP_AT;
 
-	memset(prefix->bytes, 0xff, IP_AT);
+	begin(prefix);
 	if (ipv6) {
 		memcpy(p, ip, SWR_IPV6_LEN + SWR_UDP_LEN);
 		mask_ipv6(p);
@@ -35,7 +42,7 @@ void swr_icrc_prefix_init(struct swr_icrc_prefix *prefix, const u8 *ip, bool ipv
 
 void swr_icrc_prefix_init_v1(struct swr_icrc_prefix *prefix, const u8 *grh)
 {
-	memset(prefix->bytes, 0xff, IP_AT);
+	begin(prefix);
 	memcpy(prefix->bytes + IP_AT, grh, SWR_IPV6_LEN);
 	mask_ipv6(prefix->bytes + IP_AT);
 	prefix->bth = BTH_AT_V1;
@@ -43,11 +50,10 @@ void swr_icrc_prefix_init_v1(struct swr_icrc_prefix *prefix, const u8 *grh)
 
 /*
  * Once a packet: sets the lengths and the ID as they are on the wire, where
- * the packet has @size bytes from its BTH on. Returns how many bytes of
- * the prefix the CRC covers.
+ * the packet has @size bytes from its BTH on.
  */
-u32 swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 header_len,
-			 u32 size, u16 ip_id)
+void swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 header_len,
+			  u32 size, u16 ip_id)
 {
 	u8 *ip = prefix->bytes + IP_AT, *bth = prefix->bytes + prefix->bth;
 	u32 udp_len = SWR_UDP_LEN + size, i;
@@ -65,7 +71,8 @@ u32 swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 h
 
 	memcpy(bth, header, SWR_BTH_LEN);
 	for (i = SWR_BTH_LEN; i < header_len; i += 4)
-		memcpy(bth + i, header + i, 4);
+		put_unaligned_be32(get_unaligned_be32(header + i), bth + i);
 	bth[4] = 0xff;				/* FECN, BECN and reserved bits */
-	return prefix->bth + header_len;
+	prefix->length = (prefix->bth + header_len - (IP_AT - ONES) + 15) & ~15U;
+	prefix->start = prefix->bth + header_len - prefix->length;
 }

@@ -14,16 +14,36 @@
 #define SWR_IPV4_LEN	20
 #define SWR_IPV6_LEN	40
 #define SWR_UDP_LEN	8
-#define SWR_ICRC_SEED	0xffffffffU
+
+/*
+ * The CRC's initial value cancels the first four of the eight bytes. So we start
+ * from zero, where more zeros ahead change nothing and can round the length up.
+ */
+#define SWR_ICRC_IP_AT	16
 
 struct swr_icrc_prefix {
-	u8 bytes[8 + SWR_IPV6_LEN + SWR_UDP_LEN + SWR_MAX_HEADER_LEN];
+	u8 bytes[SWR_ICRC_IP_AT + SWR_IPV6_LEN + SWR_UDP_LEN + SWR_MAX_HEADER_LEN];
 	u32 bth;		/* where in @bytes the transport headers go */
+	u32 start;		/* the CRC covers @length bytes from here, a multiple of 16 */
+	u32 length;
 };
 
 void swr_icrc_prefix_init(struct swr_icrc_prefix *prefix, const u8 *ip, bool ipv6);
 void swr_icrc_prefix_init_v1(struct swr_icrc_prefix *prefix, const u8 *grh);
-u32 swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 header_len,
-			 u32 size, u16 ip_id);
+void swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 header_len,
+			  u32 size, u16 ip_id);
+
+/* For a packet that is as long as the last one filled in, and like it has only a BTH. */
+static inline void swr_icrc_prefix_next(struct swr_icrc_prefix *prefix, const u8 *header, u16 ip_id)
+{
+	u8 *bth = prefix->bytes + prefix->bth;
+
+	if (prefix->bth == SWR_ICRC_IP_AT + SWR_IPV4_LEN + SWR_UDP_LEN)
+		put_unaligned_be16(ip_id, prefix->bytes + SWR_ICRC_IP_AT + 4);
+	memcpy(bth, header, SWR_BTH_LEN);
+	bth[4] = 0xff;
+}
+
+#define SWR_ICRC_BEGIN(prefix) { 0, (prefix)->length, (prefix)->bytes + (prefix)->start }
 
 #endif

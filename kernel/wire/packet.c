@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "wire/packet.h"
-#include "wire/psn.h"
 
-/* The second byte of the BTH, and the top bits of its other two words. */
+/* The second byte of the BTH, and a bit of its second word. */
 #define BTH_SOLICITED	0x80
 #define BTH_MIGRATED	0x40
 #define BTH_PAD_SHIFT	4
 #define BTH_VERSION	0x0f
 #define BTH_BECN	0x40000000U
-#define BTH_ACK_REQ	0x80000000U
 
 static void parse_extensions(struct swr_pkt *pkt, const u8 *p)
 {
@@ -54,7 +52,7 @@ static void parse_extensions(struct swr_pkt *pkt, const u8 *p)
  * @header: the first SWR_MAX_HEADER_LEN bytes, or all of a shorter packet
  * @size: the length from the BTH to the ICRC, both included
  *
- * This is the only code that reads a transport header off the wire.
+ * Whatever is not plainly the next middle packet of a message comes through here.
  *
  * Return: false if the packet is malformed.
  */
@@ -78,7 +76,7 @@ bool swr_pkt_parse(struct swr_pkt *pkt, const u8 *header, u32 size)
 	pkt->solicited = header[1] & BTH_SOLICITED;
 	pkt->pkey = get_unaligned_be16(header + 2);
 	pkt->qpn = get_unaligned_be32(header + 4) & SWR_QPN_MASK;
-	pkt->ack_req = last_word & BTH_ACK_REQ;
+	pkt->ack_req = last_word & SWR_BTH_ACK_REQ;
 	pkt->psn = last_word & SWR_PSN_MASK;
 	if (pkt->op.header_len > SWR_BTH_LEN)
 		parse_extensions(pkt, header + SWR_BTH_LEN);
@@ -131,7 +129,7 @@ void swr_pkt_build(const struct swr_pkt *pkt, u8 *header)
 	put_unaligned_be16(pkt->pkey, header + 2);
 	put_unaligned_be32((pkt->opcode == SWR_OP_CNP ? BTH_BECN : 0) | (pkt->qpn & SWR_QPN_MASK),
 			   header + 4);
-	put_unaligned_be32((pkt->ack_req ? BTH_ACK_REQ : 0) | (pkt->psn & SWR_PSN_MASK),
+	put_unaligned_be32((pkt->ack_req ? SWR_BTH_ACK_REQ : 0) | (pkt->psn & SWR_PSN_MASK),
 			   header + 8);
 	if (pkt->op.header_len > SWR_BTH_LEN)
 		build_extensions(pkt, header + SWR_BTH_LEN);

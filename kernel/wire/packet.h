@@ -4,6 +4,7 @@
 #define SWR_WIRE_PACKET_H
 
 #include "wire/opcode.h"
+#include "wire/psn.h"
 
 #define SWR_QPN_MASK		0xffffff
 #define SWR_QPN_MULTICAST	0xffffff
@@ -75,6 +76,31 @@ static inline void swr_pkt_set_opcode(struct swr_pkt *pkt, u8 opcode)
 {
 	pkt->opcode = opcode;
 	pkt->op = swr_opcodes[opcode];
+}
+
+/*
+ * The middle packets of a message have only a BTH, and differ only in its last
+ * word. These three let a run of them skip swr_pkt_parse() and swr_pkt_build().
+ */
+#define SWR_BTH_ACK_REQ 0x80000000U
+
+static inline bool swr_middle_is(const u8 *bth, u8 opcode, u32 qpn, u32 psn)
+{
+	/* No pad and version 0; solicited and migrated may be anything. */
+	return (get_unaligned_be32(bth) & 0xff3fffff) == ((u32)opcode << 24 | SWR_DEFAULT_PKEY) &&
+	       (get_unaligned_be32(bth + 4) & SWR_QPN_MASK) == qpn &&
+	       !((get_unaligned_be32(bth + 8) ^ psn) & SWR_PSN_MASK);
+}
+
+static inline bool swr_middle_asks(const u8 *bth)
+{
+	return get_unaligned_be32(bth + 8) & SWR_BTH_ACK_REQ;
+}
+
+static inline void swr_middle_follow(u8 *bth, const u8 *before, u32 psn, bool ack_req)
+{
+	memcpy(bth, before, 8);
+	put_unaligned_be32((ack_req ? SWR_BTH_ACK_REQ : 0) | (psn & SWR_PSN_MASK), bth + 8);
 }
 
 bool swr_pkt_parse(struct swr_pkt *pkt, const u8 *header, u32 size);

@@ -34,19 +34,17 @@ enum operation { CRC, GATHER, SCATTER, COPY };
 
 static u32 apply(enum operation op, enum swr_isa isa, u32 crc, u8 *to, const u8 *from, u32 length)
 {
+	struct swr_crc state = { .value = crc };
 	struct swr_simd simd = {};
 
 	local_bh_disable();
 	if (isa)
-		swr_simd_use(&simd, SWR_SIMD_MIN_BYTES);
-	if (op == CRC)
-		crc = swr_crc(isa, crc, from, length);
-	else if (op == GATHER)
-		crc = swr_crc_gather(isa, crc, to, from, length);
-	else if (op == SCATTER)
-		crc = swr_crc_scatter(isa, crc, to, from, length);
-	else
+		swr_simd_use(&simd);
+	if (op == COPY)
 		swr_copy(isa, to, from, length);
+	else
+		swr_crc_add((enum swr_pass)op, isa, &state, to, from, length);
+	crc = swr_crc_value(isa, &state);
 	swr_simd_end(&simd);
 	local_bh_enable();
 	return crc;
@@ -85,29 +83,22 @@ static void every_usable_isa_gives_the_right_crc_and_copy(struct kunit *test)
 					     lengths[i]);
 }
 
-static void registers_are_taken_once_it_pays(struct kunit *test)
+static void registers_are_kept_until_the_end(struct kunit *test)
 {
-	enum swr_isa before, after, later, afresh;
 	struct swr_simd simd = {};
-	bool free_before, free_during, free_after;
+	bool free_during, free_after;
+	enum swr_isa first, later;
 
 	local_bh_disable();
-	before = swr_simd_use(&simd, SWR_SIMD_MIN_BYTES - 1);
-	free_before = irq_fpu_usable();
-	after = swr_simd_use(&simd, 1);
-	later = swr_simd_use(&simd, 1);
+	first = swr_simd_use(&simd);
+	later = swr_simd_use(&simd);
 	free_during = irq_fpu_usable();
 	swr_simd_end(&simd);
 	free_after = irq_fpu_usable();
-	afresh = swr_simd_use(&simd, 1);
-	swr_simd_end(&simd);
 	local_bh_enable();
 
-	KUNIT_EXPECT_EQ(test, before, SWR_ISA_NONE);
-	KUNIT_EXPECT_EQ(test, after, best_of_cpu());
+	KUNIT_EXPECT_EQ(test, first, best_of_cpu());
 	KUNIT_EXPECT_EQ(test, later, best_of_cpu());
-	KUNIT_EXPECT_EQ(test, afresh, SWR_ISA_NONE);
-	KUNIT_EXPECT_TRUE(test, free_before);
 	KUNIT_EXPECT_EQ(test, free_during, best_of_cpu() == SWR_ISA_NONE);
 	KUNIT_EXPECT_TRUE(test, free_after);
 }
@@ -123,7 +114,7 @@ static void registers_in_use_are_left_alone(struct kunit *test)
 
 	local_bh_disable();
 	kernel_fpu_begin();
-	isa = swr_simd_use(&simd, SZ_64K);
+	isa = swr_simd_use(&simd);
 	swr_simd_end(&simd);
 	still_ours = !irq_fpu_usable();
 	kernel_fpu_end();
@@ -135,7 +126,7 @@ static void registers_in_use_are_left_alone(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(every_usable_isa_gives_the_right_crc_and_copy),
-	KUNIT_CASE(registers_are_taken_once_it_pays),
+	KUNIT_CASE(registers_are_kept_until_the_end),
 	KUNIT_CASE(registers_in_use_are_left_alone),
 	{}
 };

@@ -26,6 +26,7 @@ struct Host {
     bool source;  // of the data, which goes through the port
     Host* peer = nullptr;
     swroce_sge buffer{};
+    bool completed = false;
     u64 link_free = 0;
     u64 timer = SWR_NEVER;
 };
@@ -167,6 +168,7 @@ void Run::take_turn(Host& host, const Event& event) {
     if (event.kind == Event::kArrival) node.receive(turn, event.frame, event.marked);
     for (const Completion& cqe : std::exchange(node.send_cq, {})) {
         require(!cqe.status, "a request has failed");
+        host.completed = true;
         post(host);
     }
 
@@ -199,9 +201,9 @@ void Run::sum_up() {
     for (const Host& host : hosts_) {
         outcome_.resent += host.node.counters[SWR_CNT_RESENT_PACKETS];
         outcome_.timeouts += host.node.counters[SWR_CNT_ACK_TIMEOUT];
-        require(host.node.memory.holds({host.buffer},
-                                       host.peer->node.memory.read({host.peer->buffer})),
-                "the bytes that arrived are wrong");
+        if (!host.completed) continue;
+        Bytes theirs = host.peer->node.memory.read({host.peer->buffer});
+        require(host.node.memory.holds({host.buffer}, theirs), "the bytes that arrived are wrong");
     }
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "node.h"
 
+#include "frame.h"
+
 namespace sim {
 namespace {
 
@@ -39,9 +41,27 @@ void Node::post_recv(u64 wr_id, const List& list) {
     recv_queue.push_back(slot_of(swroce_recv_wqe{wr_id, static_cast<u32>(list.size()), 0}, list));
 }
 
+// The short way that the kernel takes for the middle packets of a batch.
+bool Node::receive_middle(swr_turn& turn, const Bytes& frame) {
+    u32 mtu = 1U << attr.mtu_shift;
+    swr_run run;
+
+    if (!predicts || frame.size() != SWR_BTH_LEN + mtu + SWR_ICRC_LEN ||
+        !swr_conn_expect_run(this, &previous, &run) ||
+        !swr_middle_is(frame.data(), run.opcode, attr.qpn, run.psn))
+        return false;
+
+    bool intact = icrc_holds(frame, decode(frame));
+    if (!(intact || run.ours) || !memory.scatter(run.to, &frame[SWR_BTH_LEN], mtu) || !intact)
+        return false;
+    swr_conn_received_run(this, &turn, &run, 1, swr_middle_asks(frame.data()));
+    return true;
+}
+
 void Node::receive(swr_turn& turn, const Bytes& frame, bool congested) {
     swr_pkt pkt;
 
+    if (!congested && receive_middle(turn, frame)) return;
     // The kernel does not clear it either, so nothing may depend on a field that is not parsed.
     memset(&pkt, 0xee, sizeof(pkt));
     if (!swr_pkt_parse(&pkt, frame.data(), frame.size())) {
@@ -55,6 +75,7 @@ void Node::receive(swr_turn& turn, const Bytes& frame, bool congested) {
         verified = false;
         swr_conn_receive(this, &turn, &pkt);
         incoming = nullptr;
+        previous = pkt;
     }
 }
 

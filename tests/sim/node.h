@@ -36,8 +36,10 @@ struct Node : swr_conn {
     void post(const Request& request);
     void post_recv(u64 wr_id, const List& list);
     void receive(swr_turn& turn, const Bytes& frame, bool congested = false);
+    bool receive_middle(swr_turn& turn, const Bytes& frame);
 
     swr_settings tuning = swr_default_settings;
+    bool predicts = false;
     bool backlogged = false;
     size_t hold_room = kUnlimited;  // in packets, for each side
     Memory memory;
@@ -61,6 +63,7 @@ struct Node : swr_conn {
     std::vector<swr_reply> replies;
     const Bytes* incoming = nullptr;
     const swr_pkt* incoming_pkt = nullptr;
+    swr_pkt previous{};
     bool verified = false;
 };
 

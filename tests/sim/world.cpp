@@ -90,6 +90,8 @@ World::World(swr_qp_type type, u64 seed, bool trace)
     for (u32 i : {0, 1}) {
         Side& side = sides_[i];
         side.peer = &sides_[1 - i];
+        side.node.predicts = random_.percent(50);
+        side.node.attr.fence_all = random_.percent(10);
         side.node.hold_room = random_.pick({0, 3, kUnlimited, kUnlimited});
         side.node.tuning.min_probe_us = random_.pick({0, 1, 500, 500});
         // Any slower, and a peer's paced READ responses would outlast the shortest timeouts.

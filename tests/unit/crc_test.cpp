@@ -62,22 +62,41 @@ struct Crc : testing::TestWithParam<swr_isa> {
     }
 };
 
+template <swr_pass kPass>
+bool gives(u32 seed, u8* to, const u8* from, size_t len, u32 wanted) {
+    swr_isa isa = Crc::GetParam();
+    swr_crc crc{seed, 0, nullptr};
+
+    swr_crc_add(kPass, isa, &crc, to, from, len);
+    return swr_crc_value(isa, &crc) == wanted;
+}
+
 TEST_P(Crc, Alone) {
-    sweep(false, [](u32 seed, u8*, const u8* from, size_t len, u32 crc) {
-        return swr_crc(GetParam(), seed, from, len) == crc;
-    });
+    sweep(false, gives<SWR_CRC_ALONE>);
 }
 
 TEST_P(Crc, Gather) {
-    sweep(true, [](u32 seed, u8* to, const u8* from, size_t len, u32 crc) {
-        return swr_crc_gather(GetParam(), seed, to, from, len) == crc;
-    });
+    sweep(true, gives<SWR_CRC_GATHER>);
 }
 
 TEST_P(Crc, Scatter) {
-    sweep(true, [](u32 seed, u8* to, const u8* from, size_t len, u32 crc) {
-        return swr_crc_scatter(GetParam(), seed, to, from, len) == crc;
-    });
+    sweep(true, gives<SWR_CRC_SCATTER>);
+}
+
+TEST_P(Crc, HeadComesFirst) {
+    const Bytes source = noise(1024, 2);
+    Bytes target(source.size());
+
+    for (u32 head = 0; head <= 112; head += 16) {
+        u32 wanted = crc32_le(7, source.data(), head);
+        for (size_t len = 0; len < 600; wanted = add_byte(wanted, source[head + len++])) {
+            for (swr_pass pass : {SWR_CRC_ALONE, SWR_CRC_GATHER, SWR_CRC_SCATTER}) {
+                swr_crc crc{7, head, source.data()};
+                swr_crc_add(pass, GetParam(), &crc, target.data(), &source[head], len);
+                ASSERT_EQ(swr_crc_value(GetParam(), &crc), wanted) << head << " and " << len;
+            }
+        }
+    }
 }
 
 TEST_P(Crc, Copy) {

@@ -22,10 +22,10 @@ u32 ours(const Bytes& packet, const Bytes& first_of_batch) {
     if (!swr_pkt_parse(&pkt, &packet[bth], size)) throw std::runtime_error("malformed");
     u32 header_len = pkt.op.header_len;
     swr_icrc_prefix_init(&prefix, first_of_batch.data(), bth == 48);
-    u32 covered = swr_icrc_prefix_fill(&prefix, &packet[bth], header_len, size,
+    swr_icrc_prefix_fill(&prefix, &packet[bth], header_len, size,
                                        get_unaligned_be16(&packet[4]));
-    u32 crc = swr_crc(SWR_ISA_NONE, SWR_ICRC_SEED, prefix.bytes, covered);
-    return ~swr_crc(SWR_ISA_NONE, crc, &packet[bth + header_len], size - header_len - 4);
+    u32 crc = crc32_le(0, prefix.bytes + prefix.start, prefix.length);
+    return ~crc32_le(crc, &packet[bth + header_len], size - header_len - 4);
 }
 
 u32 by_zlib(Bytes packet) {
