@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/hashtable.h>
+#include <linux/if_macvlan.h>
 #include <linux/igmp.h>
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
@@ -42,6 +43,10 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 	else
 		hlist_add_tail_rcu(&address->node, bucket);
 	mutex_unlock(&addresses_lock);
+
+	/* A route to it that was cached before now leads off the host. */
+	if (!swr_gid_is_multicast(gid))
+		swr_routes_invalidate();
 	return address;
 }
 
@@ -91,6 +96,31 @@ struct swr_address *swr_address_find_local(const struct net *net, int vrf,
 	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
 		if (matches(address, net, gid, v1) &&
 		    l3mdev_master_ifindex_rcu(address->netdev) == vrf)
+			return address;
+	return NULL;
+}
+
+static const struct net_device *wire_of(const struct net_device *netdev)
+{
+	return netif_is_macvlan(netdev) ? macvlan_dev_real_dev(netdev) : netdev;
+}
+
+/*
+ * A netdev and its macvlans answer ARP for each other's addresses, so a peer
+ * may send to any of them. The address on one of those. Under RCU.
+ */
+struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
+					    const struct in6_addr *gid, bool v1)
+{
+	const struct net_device *netdev = dev_get_by_index_rcu(net, ifindex);
+	struct swr_address *address;
+
+	if (!netdev || !ipv6_addr_v4mapped(gid) || swr_gid_is_multicast(gid))
+		return NULL;
+
+	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
+		if (matches(address, net, gid, v1) && wire_of(address->netdev) == wire_of(netdev) &&
+		    l3mdev_master_ifindex_rcu(address->netdev) == l3mdev_master_ifindex_rcu(netdev))
 			return address;
 	return NULL;
 }

@@ -30,6 +30,8 @@ struct swr_address *swr_address_find(const struct net *net, int ifindex,
 				     const struct in6_addr *gid, bool v1);
 struct swr_address *swr_address_find_local(const struct net *net, int vrf,
 					   const struct in6_addr *gid, bool v1);
+struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
+					    const struct in6_addr *gid, bool v1);
 
 struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group);
 void swr_address_leave(struct swr_address *address);

@@ -19,8 +19,8 @@ struct swr_av {
 	u16 src_port;
 	u8 traffic_class;
 	u8 hop_limit;
+	u8 dst_mac[ETH_ALEN] __aligned(2);
 	u8 v1;			/* RoCE v1, which is not routed but sent to @dst_mac */
-	u8 dst_mac[ETH_ALEN];
 	u8 zero[5];
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/if_arp.h>
 #include <linux/if_vlan.h>
 #include <net/ip.h>
 #include <net/l3mdev.h>
@@ -61,10 +62,24 @@ static int arrival_ifindex(const struct sk_buff *skb, u8 network)
 	return slave ?: skb->dev->ifindex;
 }
 
+/* IPv6 shows a packet that a VRF has looped as having come by its address's netdev. */
 static bool is_looped(const struct sk_buff *skb)
 {
 	return (skb->dev->flags & IFF_LOOPBACK) ||
-	       (netif_is_l3_master(skb->dev) && skb->pkt_type == PACKET_LOOPBACK);
+	       (netif_is_l3_master(skb->dev) && skb->protocol == htons(ETH_P_IP) &&
+		inet_sdif(skb) == skb->dev->ifindex);
+}
+
+/* Two netdevs may have one address. The route, or the MAC address, tells which was meant. */
+static int looped_ifindex(struct net *net, const struct sk_buff *skb, u8 network)
+{
+	const struct net_device *netdev;
+
+	if (network != SWROCE_NETWORK_ROCE_V1)
+		return network == SWROCE_NETWORK_IPV4 ? inet_iif(skb) : IP6CB(skb)->iif;
+
+	netdev = dev_getbyhwaddr_rcu(net, ARPHRD_ETHER, eth_hdr(skb)->h_dest);
+	return netdev ? netdev->ifindex : 0;
 }
 
 static const struct swr_address *destination(struct net *net, const struct sk_buff *skb, u8 network)
@@ -78,14 +93,14 @@ static const struct swr_address *destination(struct net *net, const struct sk_bu
 		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &mapped);
 		gid = &mapped;
 	}
-	if (!is_looped(skb))
-		return swr_address_find(net, arrival_ifindex(skb, network), gid, v1);
+	if (!is_looped(skb)) {
+		int ifindex = arrival_ifindex(skb, network);
 
-	/* Two netdevs may have one address. The route knows whose it was. */
-	address = NULL;
-	if (!v1)
-		address = swr_address_find(net, gid == &mapped ? inet_iif(skb) : IP6CB(skb)->iif,
-					   gid, false);
+		return swr_address_find(net, ifindex, gid, v1) ?:
+		       swr_address_find_beside(net, ifindex, gid, v1);
+	}
+
+	address = swr_address_find(net, looped_ifindex(net, skb, network), gid, v1);
 	return address ?: swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev), gid, v1);
 }
 

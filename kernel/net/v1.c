@@ -40,12 +40,18 @@ int swr_v1_output(struct net_device *netdev, const u8 *dst_mac, struct sk_buff *
 	return dev_queue_xmit(skb);
 }
 
+/* A frame on lo bears the MAC address of another netdev. */
+static bool is_for_this_host(const struct sk_buff *skb)
+{
+	return skb->pkt_type == PACKET_HOST || (skb->dev->flags & IFF_LOOPBACK);
+}
+
 /* Also trims the padding of a short frame. */
 static bool has_grh(struct sk_buff *skb)
 {
 	u32 length;
 
-	if (skb->pkt_type != PACKET_HOST || skb_is_gso(skb) || !pskb_may_pull(skb, SWR_GRH_LEN))
+	if (skb_is_gso(skb) || !pskb_may_pull(skb, SWR_GRH_LEN))
 		return false;
 
 	length = SWR_GRH_LEN + ntohs(ipv6_hdr(skb)->payload_len);
@@ -61,7 +67,8 @@ static int receive(struct sk_buff *skb, struct net_device *netdev, struct packet
 		   struct net_device *original)
 {
 	skb = skb_share_check(skb, GFP_ATOMIC);
-	if (skb && has_grh(skb) && swr_rx_skb(dev_net(netdev), skb, SWROCE_NETWORK_ROCE_V1))
+	if (skb && is_for_this_host(skb) && has_grh(skb) &&
+	    swr_rx_skb(dev_net(netdev), skb, SWROCE_NETWORK_ROCE_V1))
 		return NET_RX_SUCCESS;
 
 	kfree_skb(skb);
