@@ -16,7 +16,8 @@ static bool can_receive(const struct swr_av *av, const struct net_device *netdev
 		return false;
 	if (av->v1 || ipv6_addr_v4mapped(&av->src))
 		return true;
-	return IS_ENABLED(CONFIG_IPV6) &&
+	/* With ipv6.disable=1 there is a GID 0, but no table of addresses to search. */
+	return IS_ENABLED(CONFIG_IPV6) && ipv6_mod_enabled() &&
 	       ipv6_chk_addr_and_flags(dev_net(netdev), &av->src, netdev, false, true,
 				       IFA_F_DADFAILED);
 }
