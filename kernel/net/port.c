@@ -41,14 +41,18 @@ static int check_netdev(struct net_device *netdev)
 	if (netdev->reg_state != NETREG_REGISTERED)
 		return -ENODEV;
 
-	if (is_vlan_dev(netdev))
+	if (is_vlan_dev(netdev) && !net_eq(dev_net(vlan_dev_real_dev(netdev)), dev_net(netdev)))
+		pr_err("%s: is a VLAN of another namespace's interface; use \"ip link add NAME link %s type macvlan\", and put the addresses and the link on that\n",
+		       netdev->name, netdev->name);
+	else if (is_vlan_dev(netdev))
 		pr_err("%s: is a VLAN; use \"rdma link add NAME type swroce netdev %s\", which serves its VLANs too\n",
 		       netdev->name, vlan_dev_real_dev(netdev)->name);
 	else if (netdev->type == ARPHRD_INFINIBAND)
 		pr_err("%s: is IP over InfiniBand; use the adapter's own RDMA device\n",
 		       netdev->name);
 	else if (netif_is_l3_master(netdev))
-		pr_err("%s: is a VRF; add the link on an interface in it\n", netdev->name);
+		pr_err("%s: is a VRF; add the link on one of \"ip link show master %s\"\n",
+		       netdev->name, netdev->name);
 	else if (netdev->mtu < MIN_PATH_MTU + OVERHEAD)
 		pr_err("%s: MTU %u is too small; RoCE needs %u\n", netdev->name, netdev->mtu,
 		       MIN_PATH_MTU + OVERHEAD);

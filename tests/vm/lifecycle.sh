@@ -72,6 +72,14 @@ second_device_refused() {
 	rdma link delete first
 }
 
+foreign_vlan_refused() {
+	ip netns add owner
+	ip -n owner link add parent up type dummy
+	ip -n owner link add lent link parent netns $$ type vlan id 7
+	refused lent "Invalid argument" "ip link add NAME link lent type macvlan"
+	ip netns delete owner
+}
+
 smallest_mtu() {
 	ip link add tiny up mtu 339 type dummy
 	refused tiny "Invalid argument" MTU
@@ -140,8 +148,9 @@ check "port 4791 taken over IPv4 is refused" port_taken 0.0.0.0
 check "port 4791 taken over IPv6 is refused" port_taken ::1
 check "port 4791 taken by rxe is refused" port_taken_by_rxe
 check "a second device on a netdev is refused" second_device_refused
-check "a VLAN is refused" refused tagged "Invalid argument" "is a VLAN"
-check "a VRF is refused" refused red "Invalid argument" "is a VRF"
+check "a VLAN is refused" refused tagged "Invalid argument" "type swroce netdev dummy_a"
+check "a VLAN of another namespace's netdev is refused" foreign_vlan_refused
+check "a VRF is refused" refused red "Invalid argument" "ip link show master red"
 check "an MTU of 339 is refused and 340 is not" smallest_mtu
 check "a device follows its netdev's state and end" follows_netdev
 check "a device and its port stay with their namespace" follows_namespace
