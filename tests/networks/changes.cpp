@@ -2,6 +2,7 @@
 // The netdev changes, or goes, under a device.
 #include <sys/wait.h>
 
+#include <chrono>
 #include <csignal>
 
 #include "fixture.h"
@@ -74,6 +75,18 @@ TEST_F(Changes, ConnectionOutlivesARename) {
     EXPECT_EQ(next_port_event(), IBV_EVENT_PORT_ACTIVE);
     traffic.flows();
     EXPECT_TRUE(contains(a.run("rdma link show"), "netdev renamed"));
+}
+
+// The core deletes every GID of the netdev, and adds them again.
+TEST_F(Changes, ConnectionOutlivesANewMacAddress) {
+    const Connection connection = connect(kOnLink[0], kPatient);
+    const Traffic traffic(connection);
+
+    a.set("ipv4/conf/wire/arp_notify", 1);
+    a.ip("link set wire address 02:00:00:00:00:77\n");
+    EXPECT_EQ(near.next_event().event_type, IBV_EVENT_GID_CHANGE);
+    await("the new GID 0", [&] { return Place{near, "fe80::ff:fe00:77"}.gid_index() == 0; });
+    traffic.flows();
 }
 
 TEST_F(Changes, ActiveMtuFollowsTheLink) {
@@ -155,11 +168,14 @@ protected:
         ASSERT_EQ(waitpid(child, &status, WUNTRACED), child);
         ASSERT_TRUE(WIFSTOPPED(status));
 
+        const auto start = std::chrono::steady_clock::now();
         EXPECT_NO_THROW({
             remove(name);
             await("the device to go",
                   [&] { return !std::filesystem::exists("/sys/class/infiniband/" + name); });
         });
+        EXPECT_LT(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+                  5);
         kill(child, SIGCONT);
         ASSERT_EQ(waitpid(child, &status, 0), child);
         EXPECT_EQ(status, 0) << "the process got no errors";
@@ -172,6 +188,11 @@ TEST_F(StoppedProcess, DoesNotHoldUpDeletingTheLink) {
 
 TEST_F(StoppedProcess, DoesNotHoldUpDeletingTheNetdev) {
     expect_removal([&](const std::string&) { a.ip("link delete wire\n"); });
+}
+
+TEST_F(StoppedProcess, DoesNotHoldUpMovingTheNetdev) {
+    expect_removal(
+        [&](const std::string&) { a.ip("link set wire netns " + b.name() + " name moved\n"); });
 }
 
 TEST_F(StoppedProcess, DoesNotHoldUpDeletingTheNamespace) {

@@ -20,8 +20,8 @@ protected:
 
             ibv_ah_attr path = Place{near, ends.a}.path_to({far, ends.b});
             const Ah ah(check(ibv_create_ah(near.pd(), &path), "ibv_create_ah"));
-            sender.connect_to(sender);
-            stranger.connect_to(stranger);
+            start_datagrams(sender);
+            start_datagrams(stranger);
             stranger.receive({buffer.sge()});
             EXPECT_EQ(sender.run({.ah = ah.get(), .qpn = stranger.number()}).status,
                       IBV_WC_SUCCESS);
@@ -39,6 +39,7 @@ TEST_F(Containers, SameAddressesInTwoNamespaces) {
     cable();
     c.ip(veth("wire", d, "wire") + addressed(1));
     d.ip(addressed(2));
+    for (const Addresses& ends : kOnLink) c.greet(ends.b);
 
     const Device in_a(a.add_device()), in_b(b.add_device());
     const Device in_c(c.add_device()), in_d(d.add_device());
@@ -52,6 +53,7 @@ TEST_F(Containers, SameAddressesOnTwoDevices) {
     cable();
     c.ip(veth("wire", b, "other") + addressed(1));
     b.ip(addressed(2, "other"));
+    for (const Addresses& ends : kOnLink) c.greet(ends.b);
 
     const Device in_a(a.add_device()), first(b.add_device());
     const Device in_c(c.add_device()), second(b.add_device("other"));
@@ -76,6 +78,22 @@ TEST_F(Containers, GidOfAnotherNamespaceFailsAtOnce) {
 
     const Device own(c.add_device("upper"));
     Connection({own, "192.0.2.3"}, {far, "192.0.2.2"}).transfer();
+}
+
+// What the refusal of such a VLAN advises.
+TEST_F(Containers, MacvlanOnAVlanOfAnotherNamespace) {
+    const Host c;
+
+    c.ip(veth("lower", b, "lower") + "link add tagged link lower netns " + a.name() +
+         " type vlan id 7\n");
+    b.ip("link set lower up\nlink add wire link lower type vlan id 7\n" + addressed(2));
+    a.ip("link set tagged up\nlink add wire link tagged type macvlan\n" + addressed(1));
+    greet();
+
+    const Device near(a.add_device());
+    const Device far(b.add_device("lower"));
+    for (const Addresses& ends : kOnLink) Connection({near, ends.a}, {far, ends.b}).transfer();
+    rping(a, kOnLink[0].a, b, kOnLink[0].b);
 }
 
 // The mode can change only while there is no namespace but the first.
@@ -108,6 +126,7 @@ TEST_F(ExclusiveMode, EachContainerSeesAndUsesItsOwnDevice) {
 
     a.ip(veth("wire", b, "wire") + addressed(1));
     b.ip(addressed(2));
+    for (const Addresses& ends : kOnLink) a.greet(ends.b);
 
     const Device near = move_in(a);
     const Device far = move_in(b);

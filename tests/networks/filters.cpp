@@ -90,7 +90,7 @@ protected:
     struct Receiver {
         Receiver(const Device& device, const std::optional<ibv_gid>& multicast)
             : qp(device, kOptions), slots(device.pd(), kSlots * kSlot), group(multicast) {
-            qp.connect_to(qp);
+            start_datagrams(qp);
             for (uint32_t i = 0; i < kSlots; i++) qp.receive({slots.sge(i * kSlot, kSlot)});
             if (group) check(ibv_attach_mcast(qp.qp(), &*group, 0), "ibv_attach_mcast");
         }
@@ -136,7 +136,7 @@ protected:
             list[i].imm_data = i;
             list[i].next = i + 1 < kCount ? &list[i + 1] : nullptr;
         }
-        sender.connect_to(sender);
+        start_datagrams(sender);
         check(ibv_post_send(sender.qp(), list.data(), &bad), "ibv_post_send");
         for (uint32_t i = 0; i < kCount; i++) ASSERT_EQ(sender.next().status, IBV_WC_SUCCESS);
 
@@ -154,21 +154,26 @@ protected:
 };
 
 TEST_F(FullQdisc, NoDatagramIsDeliveredTwice) {
-    const Addresses groups[] = {{"192.0.2.1", "239.7.7.7"}, {"2001:db8::1", "ff0e::db8:7"}};
+    // Membership reports would take the room that is meant for the flood.
+    a.run("tc -batch -",
+          "qdisc add dev wire clsact\n"
+          "filter add dev wire egress protocol ip u32 match ip dst 224.0.0.0/24 action drop\n"
+          "filter add dev wire egress protocol ipv6 u32 match ip6 dst ff02::/112 action drop\n");
+    for (const Addresses& ends : kOnLink) connect(ends).transfer(1);
 
     // The first cuts up a batch and keeps a part of it; the second refuses it whole.
     for (const std::string qdisc :
          {"tbf rate 1mbit burst 3000 limit 3000", "netem delay 20ms limit 1"}) {
-        for (const int version : {0, 1}) {
-            connect(kOnLink[version]).transfer(1);
-            a.run("tc qdisc add dev wire root " + qdisc);
-            flood(kOnLink[version].a, kOnLink[version].b, false);
-            flood(groups[version].a, groups[version].b, true);
+        for (const bool multicast : {false, true}) {
+            for (const Addresses& ends : multicast ? kGroups : kOnLink) {
+                a.run("tc qdisc add dev wire root " + qdisc);
+                flood(ends.a, ends.b, multicast);
 
-            const std::string statistics =
-                a.run("tc -s -batch -", "qdisc show dev wire\nqdisc delete dev wire root\n");
-            EXPECT_TRUE(contains(statistics, "dropped ") && !contains(statistics, "dropped 0,"))
-                << statistics;
+                const std::string statistics = a.run(
+                    "tc -s -batch -", "qdisc show dev wire root\nqdisc delete dev wire root\n");
+                EXPECT_TRUE(contains(statistics, "dropped ") && !contains(statistics, "dropped 0,"))
+                    << statistics;
+            }
         }
     }
     EXPECT_GT(counter(near, "tx_backpressure"), 0);

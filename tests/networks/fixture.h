@@ -21,6 +21,7 @@ struct Addresses {
 };
 
 inline const Addresses kOnLink[] = {{"192.0.2.1", "192.0.2.2"}, {"2001:db8::1", "2001:db8::2"}};
+inline const Addresses kGroups[] = {{"192.0.2.1", "239.7.7.2"}, {"2001:db8::1", "ff0e::db8:2"}};
 
 inline bool contains(const std::string& text, const std::string& part) {
     return text.find(part) != std::string::npos;
@@ -43,6 +44,11 @@ protected:
     void cable() const {
         a.ip(veth("wire", b, "wire") + addressed(1));
         b.ip(addressed(2));
+        greet();
+    }
+
+    void greet() const {
+        for (const Addresses& ends : kOnLink) a.greet(ends.b);
     }
 
     Host a;

@@ -51,12 +51,28 @@ private:
 
 enum class Cm { kWorks, kUnavailable };
 
+// rdma_cm finds RoCE devices only for Ethernet netdevs.
+void expect_no_cm(const Host& host, const std::string& address) {
+    const Inside inside(host);
+    Process server("rping -s -a " + address);
+
+    EXPECT_FALSE(server.succeeds());
+    EXPECT_TRUE(contains(server.output(), "rdma_bind_addr: No such device")) << server.output();
+}
+
 class Netdev : public NetworkTest {
 protected:
     // Runs `lines` in both hosts, which have a veth pair named `lower`, and addresses `wire`.
     void stack(const std::string& lines) const {
         a.ip(veth("lower", b, "lower") + lines + addressed(1));
         b.ip("link set lower up\n" + lines + addressed(2));
+    }
+
+    void cable_in_vrfs() const {
+        const std::string enslave = "link add red up type vrf table 7\nlink set wire master red\n";
+
+        a.ip(veth("wire", b, "wire") + enslave + addressed(1));
+        b.ip(enslave + addressed(2));
     }
 
     void expect_roce(Cm cm = Cm::kWorks, const std::string& netdev = "wire") const {
@@ -67,13 +83,17 @@ protected:
     }
 
     void expect_roce(const Device& near, const Device& far, Cm cm = Cm::kWorks) const {
+        greet();
         for (const Addresses& ends : kOnLink) {
             const uint64_t before = b.bytes_received("wire");
 
             Connection({near, ends.a}, {far, ends.b}, kPatient).transfer();
             EXPECT_GT(b.bytes_received("wire") - before, 2 * Connection::kSize) << ends.a;
         }
-        if (cm == Cm::kWorks) rping(a, kOnLink[0].a, b, kOnLink[0].b);
+        if (cm == Cm::kWorks)
+            rping(a, kOnLink[0].a, b, kOnLink[0].b);
+        else
+            expect_no_cm(b, kOnLink[0].b);
         for (const Device* device : {&near, &far}) EXPECT_EQ(counter(*device, "rx_icrc_errors"), 0);
     }
 };
@@ -89,8 +109,30 @@ TEST_F(Netdev, Bridge) {
 }
 
 TEST_F(Netdev, Macvlan) {
+    // Or the lower netdev would answer first, and get the packets.
+    for (const Host* host : {&a, &b}) host->set("ipv4/conf/all/arp_ignore", 1);
     stack("link add wire link lower type macvlan mode bridge\n");
     expect_roce();
+}
+
+// The lower netdev answers ARP for a macvlan's address, and a VLAN is another network.
+TEST_F(Netdev, TakesPacketsSentToTheLowerNetdevOfAMacvlanButNotOfAVlan) {
+    a.ip(veth("wire", b, "lower") + addressed(1) + "address add 198.51.100.1/24 dev wire\n" +
+         "neighbour add 192.0.2.2 lladdr 02:00:00:00:00:02 dev wire\n"
+         "neighbour add 198.51.100.2 lladdr 02:00:00:00:00:02 dev wire\n");
+    b.ip("link set lower up address 02:00:00:00:00:02\nlink add wire link lower type macvlan\n" +
+         addressed(2) + "link add tagged up link lower type vlan id 7\n" +
+         "address add 198.51.100.2/24 dev tagged\n"
+         "neighbour add 198.51.100.1 lladdr 02:00:00:00:00:01 dev tagged\n");
+    b.greet("192.0.2.1");
+
+    const Device near(a.add_device());
+    const Device upper(b.add_device());
+    const Device lower(b.add_device("lower"));
+    Connection({near, "192.0.2.1"}, {upper, "192.0.2.2"}).transfer();
+    EXPECT_EQ(Connection({near, "198.51.100.1"}, {lower, "198.51.100.2"}, kImpatient).write(),
+              IBV_WC_RETRY_EXC_ERR);
+    EXPECT_EQ(counter(lower, "rx_packets"), 0);
 }
 
 TEST_F(Netdev, Ipvlan) {
@@ -114,15 +156,36 @@ TEST_F(Netdev, Vxlan) {
 }
 
 TEST_F(Netdev, InAVrf) {
-    const std::string enslave = "link add red up type vrf table 7\nlink set wire master red\n";
-
-    a.ip(veth("wire", b, "wire") + enslave + addressed(1));
-    b.ip(enslave + addressed(2));
+    cable_in_vrfs();
 
     const Device near(a.add_device());
     const Device far(b.add_device());
     expect_roce(near, far);
     for (const Addresses& ends : kOnLink) Connection({near, ends.a}, {near, ends.a}).transfer();
+}
+
+// IPv6 multicast comes in by the UDP socket, which is bound to no VRF.
+TEST_F(Netdev, MulticastInAVrf) {
+    cable_in_vrfs();
+    b.set("ipv4/udp_l3mdev_accept", 1);
+
+    const Device near(a.add_device());
+    const Device far(b.add_device());
+    const Endpoint sender(near, {.type = IBV_QPT_UD});
+    const Endpoint receiver(far, {.type = IBV_QPT_UD});
+    const Region buffer(far.pd(), kKiB);
+    start_datagrams(sender);
+    start_datagrams(receiver);
+    for (const Addresses& ends : kGroups) {
+        ibv_ah_attr path = Place{near, ends.a}.path_to({far, ends.b});
+        const Ah ah(check(ibv_create_ah(near.pd(), &path), "ibv_create_ah"));
+
+        check(ibv_attach_mcast(receiver.qp(), &path.grh.dgid, 0), "ibv_attach_mcast");
+        receiver.receive({buffer.sge()});
+        EXPECT_EQ(sender.run({.ah = ah.get(), .qpn = 0xffffff}).status, IBV_WC_SUCCESS);
+        EXPECT_EQ(receiver.next().status, IBV_WC_SUCCESS) << ends.b;
+        check(ibv_detach_mcast(receiver.qp(), &path.grh.dgid, 0), "ibv_detach_mcast");
+    }
 }
 
 TEST_F(Netdev, BondWithFailover) {
@@ -249,8 +312,9 @@ TEST_F(SameHost, Dummy) {
     rping(a, kOnLink[0].a, a, kOnLink[0].a);
 }
 
-TEST_F(SameHost, TwoDevices) {
-    a.ip("link add wire type veth peer name other\n" + addressed(1) + addressed(2, "other"));
+TEST_F(SameHost, TwoDevicesOnDummies) {
+    a.ip("link add wire type dummy\nlink add other type dummy\n" + addressed(1) +
+         addressed(2, "other"));
 
     const Device near(a.add_device());
     const Device far(a.add_device("other"));
@@ -258,11 +322,52 @@ TEST_F(SameHost, TwoDevices) {
     rping(a, kOnLink[0].a, a, kOnLink[0].b);
 }
 
-TEST_F(SameHost, Loopback) {
-    const Device device(a.add_device("lo"));
+// Before the driver is called, the core wants an answer to ARP on the source's netdev. By default
+// a host ignores a request that comes from one of its own addresses.
+TEST_F(SameHost, TwoDevicesOnOneWireNeedAcceptLocalForIpv4) {
+    a.ip("link add wire type veth peer name other\n" + addressed(1) + addressed(2, "other"));
 
-    for (const char* address : {"127.0.0.1", "::1"})
+    const Device near(a.add_device());
+    const Device far(a.add_device("other"));
+    const Place from{near, kOnLink[0].a}, to{far, kOnLink[0].b};
+    const Endpoint qp(near);
+    qp.to_init();
+    EXPECT_EQ(try_path(qp, qp, from.path_to(to)), ETIMEDOUT);
+    Connection({near, kOnLink[1].a}, {far, kOnLink[1].b}).transfer();
+
+    a.set("ipv4/conf/all/accept_local", 1);
+    Connection(from, to).transfer();
+    rping(a, from.address, a, to.address);
+}
+
+TEST_F(SameHost, RouteFollowsADeviceThatComesLater) {
+    a.ip("link add wire type dummy\nlink add other type dummy\n" + addressed(1) +
+         addressed(2, "other"));
+
+    const Device near(a.add_device());
+    const Endpoint sender(near, {.type = IBV_QPT_UD});
+    ibv_ah_attr path = Place{near, kOnLink[0].a}.path_to({near, kOnLink[0].b});
+    const Ah ah(check(ibv_create_ah(near.pd(), &path), "ibv_create_ah"));
+    start_datagrams(sender);
+    EXPECT_EQ(sender.run({.ah = ah.get(), .qpn = 7}).status, IBV_WC_SUCCESS);
+
+    const Device far(a.add_device("other"));
+    const Endpoint receiver(far, {.type = IBV_QPT_UD});
+    const Region buffer(far.pd(), kKiB);
+    await("the GID", [&] { return Place{far, kOnLink[0].b}.gid_index().has_value(); });
+    start_datagrams(receiver);
+    receiver.receive({buffer.sge()});
+    EXPECT_EQ(sender.run({.ah = ah.get(), .qpn = receiver.number()}).status, IBV_WC_SUCCESS);
+    EXPECT_EQ(receiver.next().status, IBV_WC_SUCCESS);
+}
+
+TEST_F(SameHost, Loopback) {
+    a.ip("address add 192.0.2.1/32 dev lo\n");
+
+    const Device device(a.add_device("lo"));
+    for (const char* address : {"127.0.0.1", "::1", "192.0.2.1"})
         Connection({device, address}, {device, address}, {.mtu = IBV_MTU_4096}).transfer();
+    expect_no_cm(a, "192.0.2.1");
 }
 
 }  // namespace

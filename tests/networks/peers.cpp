@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <rdma/rdma_cma.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "fixture.h"
@@ -127,6 +128,7 @@ protected:
         CmEnd client(a), server(b);
         check(rdma_bind_addr(server.id, target), "rdma_bind_addr");
         check(rdma_listen(server.id, 1), "rdma_listen");
+        await("the neighbour", [&] { return contains(a.run("ip -4 neighbour"), "lladdr"); });
         check(rdma_resolve_addr(client.id, nullptr, target, 30'000), "rdma_resolve_addr");
         client.expect(RDMA_CM_EVENT_ADDR_RESOLVED);
         check(rdma_resolve_route(client.id, 30'000), "rdma_resolve_route");
@@ -219,6 +221,38 @@ TEST_F(RoceV1, WorksBesideV2AndOnOneHostButDoesNotMixWithIt) {
     const Connection mixed({near, here, kV1}, {far, there}, kImpatient);
     EXPECT_EQ(mixed.write(), IBV_WC_RETRY_EXC_ERR);
     EXPECT_GT(counter(far, "rx_bad_source"), 0);
+}
+
+TEST_F(RoceV1, LoopsBackToTheRightOneOfTwoDevicesWithOneAddress) {
+    const std::string& here = kOnLink[0].a;
+
+    a.ip("link add other type dummy\n" + addressed(1, "other"));
+
+    const Device twin(a.add_device("other"));
+    const Connection first({near, here, kV1}, {near, here, kV1});
+    const Connection second({twin, here, kV1}, {twin, here, kV1});
+    first.transfer();
+    second.transfer();
+    EXPECT_EQ(counter(near, "rx_unknown_qp") + counter(twin, "rx_unknown_qp"), 0);
+}
+
+TEST_F(RoceV1, RdmaCmUsesItWhenTold) {
+    const auto v1_frames_of_rping = [&] {
+        const Capture capture(b);
+
+        rping(a, kOnLink[0].a, b, kOnLink[0].b);
+        return std::ranges::count_if(capture.take(), [](const Frame& frame) {
+            return frame.at(12) == 0x89 && frame.at(13) == 0x15;
+        });
+    };
+    const std::string folder =
+        std::string("/sys/kernel/config/rdma_cm/") + near.context()->device->name;
+
+    EXPECT_EQ(v1_frames_of_rping(), 0);
+    std::filesystem::create_directory(folder);
+    write_file(folder + "/ports/1/default_roce_mode", "IB/RoCE v1");
+    std::filesystem::remove(folder);
+    EXPECT_GT(v1_frames_of_rping(), 100);
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ void make_router(const Host& host) {
     host.set("ipv4/fib_multipath_hash_policy", 1);
 }
 
+constexpr uint32_t kEcnMask = 3;
+
 struct Header {
     uint32_t hop_limit;
     uint32_t traffic_class;
@@ -68,10 +70,11 @@ protected:
             "link set wire up\naddress add 203.0.113.2/24 dev wire\n"
             "address add 2001:db8:1::2/64 dev wire nodad\n"
             "route add default via 203.0.113.10\nroute add default via 2001:db8:1::10\n");
+        for (const Addresses& ends : kRouted) a.greet(ends.b);
     }
 
-    static std::string routes_via(int gateway, const std::string& table = "main") {
-        const std::string end = std::to_string(gateway) + " table " + table + "\n";
+    static std::string routes_via(int gateway, const std::string& options = "") {
+        const std::string end = std::to_string(gateway) + " " + options + "\n";
 
         return "route replace 203.0.113.0/24 via 192.0.2." + end +
                "route replace 2001:db8:1::/64 via 2001:db8::" + end;
@@ -94,41 +97,74 @@ protected:
     Device far;
 };
 
+// For unicast, the core replaces the hop limit that a program gives by that of the route.
 TEST_F(Routing, HeadersComeFromTheAddressHandle) {
     const Capture capture(b);
 
     for (const Addresses& ends : kRouted) {
         const bool ipv6 = &ends == &kRouted[1];
 
-        connect(ends, {}, {.flow_label = 0xabcde, .hop_limit = 9, .traffic_class = 0x6a})
-            .transfer();
+        a.ip(routes_via(10, "hoplimit 9"));
+
+        const Connection connection =
+            connect(ends, {}, {.flow_label = 0xabcde, .hop_limit = 33, .traffic_class = 0x6b});
+        EXPECT_EQ(connection.a.query().ah_attr.grh.hop_limit, 9);
+        // From here on the 9 can come only from the address handle.
+        a.ip(routes_via(10));
+        connection.transfer();
 
         const auto headers = headers_in(capture.take());
         ASSERT_FALSE(headers.empty());
         for (const Header& header : headers) {
             ASSERT_EQ(header.hop_limit, 8);
-            ASSERT_EQ(header.traffic_class, 0x68) << "the ECN bits must be clear";
+            ASSERT_EQ(header.traffic_class & ~kEcnMask, 0x68);
+            ASSERT_NE(header.traffic_class & kEcnMask, kEcnMask) << "a program set the ECN bits";
             ASSERT_EQ(header.flow_label, ipv6 ? 0xabcde : 0);
             ASSERT_EQ(header.source_port, ibv_flow_label_to_udp_sport(0xabcde));
         }
 
-        EXPECT_EQ(connect(ends, kImpatient, {.hop_limit = 1}).write(), IBV_WC_RETRY_EXC_ERR);
+        a.ip(routes_via(10, "hoplimit 1"));
+        capture.take();
+        EXPECT_EQ(connect(ends, kImpatient).write(), IBV_WC_RETRY_EXC_ERR);
         EXPECT_TRUE(headers_in(capture.take()).empty());
     }
-    rping(a, kRouted[1].a, b, kRouted[1].b);
+}
+
+TEST_F(Routing, MulticastKeepsTheHopLimitThatTheProgramGave) {
+    const Capture capture(a);
+    const Endpoint sender(near, {.type = IBV_QPT_UD});
+
+    start_datagrams(sender);
+    for (const Addresses& ends : kGroups) {
+        ibv_ah_attr path = Place{near, ends.a}.path_to({far, ends.b}, {.hop_limit = 33});
+        const Ah ah(check(ibv_create_ah(near.pd(), &path), "ibv_create_ah"));
+        std::vector<Header> headers;
+
+        EXPECT_EQ(sender.run({.ah = ah.get(), .qpn = 0xffffff}).status, IBV_WC_SUCCESS);
+        await("the datagram", [&] { return !(headers = headers_in(capture.take())).empty(); });
+        EXPECT_EQ(headers[0].hop_limit, 33) << ends.b;
+    }
+}
+
+TEST_F(Routing, RdmaCmConnectsAcrossARouter) {
+    // rdma_cm takes the path MTU from the client's netdev.
+    a.ip("link set wire mtu 1500\n");
+    for (const Addresses& ends : kRouted) rping(a, ends.a, b, ends.b);
 }
 
 TEST_F(Routing, PolicyRulesSeeSourceClassAndPort) {
-    a.ip(routes_via(11, "7"));
+    a.ip(routes_via(11, "table 7"));
     for (const Addresses& ends : kRouted) {
         const Connection plain = connect(ends);
         const Connection marked = connect(ends, {}, {.hop_limit = 64, .traffic_class = 0x10});
+        const std::string rule =
+            std::string(contains(ends.a, ":") ? "ip -6" : "ip") + " rule add from " + ends.a;
 
         EXPECT_FALSE(takes_detour(marked)) << ends.a;
-        a.ip("rule add from " + ends.a + " tos 0x10 table 7\n");
+        a.run(rule + " tos 0x10 table 7");
         EXPECT_TRUE(takes_detour(marked)) << ends.a;
         EXPECT_FALSE(takes_detour(plain)) << ends.a;
-        a.ip("rule add from " + ends.a + " ipproto 17 dport 4791 table 7\n");
+        a.run(rule + " ipproto 17 dport 4791 table 7");
         EXPECT_TRUE(takes_detour(plain)) << ends.a;
     }
 }
@@ -202,6 +238,8 @@ TEST_F(Fabric, SixteenQpsUseBothSpinesAndSurviveTheLossOfOne) {
                         "route add default via " + subnets[leaf] + "10\n");
     }
     for (const int spine : {0, 1}) spines[spine].ip(spine_lines[spine]);
+
+    a.greet("203.0.113.2");
 
     const Device near(a.add_device());
     const Device far(b.add_device());

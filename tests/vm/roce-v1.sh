@@ -54,6 +54,8 @@ rm -f $capture
 gtest scripts/vm --kernel 6.12 --bare --env CAPTURE=$capture -- sh -ec '
 	modprobe swroce roce_v1=1
 	modprobe rdma_ucm
+	modprobe dummy numdummies=0
+	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
 	build/tests/networks/networks-test --gtest_filter="RoceV1.*"
 	rmmod swroce'
 check "every ICRC is right" icrcs_are_right

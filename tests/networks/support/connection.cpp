@@ -80,6 +80,12 @@ int try_path(const Endpoint& qp, const Endpoint& peer, const ibv_ah_attr& path,
                              IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
 }
 
+void start_datagrams(const Endpoint& qp) {
+    qp.to_init();
+    qp.move(IBV_QPS_RTR);
+    qp.to_rts();
+}
+
 Connection::Connection(const Place& from, const Place& to, const Options& options,
                        const ibv_global_route& header)
     : a(from.device, options),

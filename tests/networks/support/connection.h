@@ -33,6 +33,9 @@ ibv_port_attr port_of(const Device& device);
 int try_path(const Endpoint& qp, const Endpoint& peer, const ibv_ah_attr& path,
              const Options& options = {});
 
+// Moves a UD QP from RESET to RTS.
+void start_datagrams(const Endpoint& qp);
+
 // Two RC QPs, connected by hand, each with a region.
 struct Connection {
     Connection(const Place& from, const Place& to, const Options& options = {},

@@ -6,6 +6,7 @@
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
+#include <netdb.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -13,6 +14,8 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <sstream>
 
 namespace verbs {
 namespace {
@@ -93,11 +96,26 @@ void Host::set_ipv4(const std::string& netdev, const std::string& address) const
 
 uint64_t Host::bytes_received(const std::string& netdev) const {
     const Inside inside(*this);
-    const std::string table = read_file("/proc/thread-self/net/dev");
-    const size_t row = table.find(" " + netdev + ":");
+    std::istringstream table(read_file("/proc/thread-self/net/dev"));
+    uint64_t bytes = 0;
 
-    check(row == std::string::npos ? ENODEV : 0, netdev.c_str());
-    return std::stoull(table.substr(row + netdev.size() + 2));
+    for (std::string word; table >> word;)
+        if (word == netdev + ":" && table >> bytes) return bytes;
+    throw std::runtime_error("no netdev " + netdev);
+}
+
+void Host::greet(const std::string& address, const std::string& netdev) const {
+    const addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_DGRAM};
+    addrinfo* found = nullptr;
+
+    check(getaddrinfo(address.c_str(), "9", &hints, &found) ? EINVAL : 0, "getaddrinfo");
+
+    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> to(found, freeaddrinfo);
+    const Fd sender(socket_in(*this, to->ai_family, SOCK_DGRAM), "socket");
+    check(setsockopt(sender, SOL_SOCKET, SO_BINDTODEVICE, netdev.data(), netdev.size()),
+          "SO_BINDTODEVICE");
+    // If the link is not ready yet, only time is lost.
+    sendto(sender, "", 0, 0, to->ai_addr, to->ai_addrlen);
 }
 
 int Host::add_device(const std::string& netdev) const {
@@ -140,8 +158,11 @@ std::vector<Frame> Capture::take() const {
 }
 
 std::string veth(const std::string& name, const Host& other, const std::string& peer_name) {
-    return "link add " + name + " up type veth peer name " + peer_name + " netns " + other.name() +
-           "\n";
+    // If both ends have the same index, the kernel takes up to a second to notice the carrier.
+    static int index = 1000;
+
+    return "link add " + name + " up index " + std::to_string(index += 100) +
+           " type veth peer name " + peer_name + " netns " + other.name() + "\n";
 }
 
 std::string addressed(int number, const std::string& netdev) {

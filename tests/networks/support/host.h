@@ -27,6 +27,9 @@ public:
     void set_up(const std::string& netdev, bool up) const;
     void set_ipv4(const std::string& netdev, const std::string& address) const;
     uint64_t bytes_received(const std::string& netdev) const;
+    // Starts to resolve the neighbour that leads to an address. Left to do that itself, the RDMA
+    // core misses an answer that comes at once, and waits out its whole timeout.
+    void greet(const std::string& address, const std::string& netdev = "wire") const;
 
     // Returns N of the new device swrN.
     int add_device(const std::string& netdev = "wire") const;

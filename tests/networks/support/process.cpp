@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -26,6 +27,8 @@ Process::Process(const std::string& command, const std::string& input)
     posix_spawn_file_actions_t actions;
 
     for (size_t i = 0; i < words.size(); i++) arguments[i] = words[i].data();
+    // wg warns when it writes a key to a file that others can read.
+    check(fchmod(output_, 0600), "fchmod");
     check(pwrite(source, input.data(), input.size(), 0) < 0 ? -1 : 0, "pwrite");
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, source, STDIN_FILENO);
