@@ -154,13 +154,13 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 	struct swr_qp *qp = swr_conn_qp(conn);
 	struct swr_qp *peer = cpu->peer;
 
-	if (conn->attr.type == SWR_QP_UD)
-		return address_datagram(qp, burst) ? send_packets(cpu, qp, burst) : 0;
+	if (conn->attr.type == SWR_QP_UD && !address_datagram(qp, burst))
+		return 0;
 
-	/* UC frees its buffers as it sends, so it cannot leave them to be read later. */
-	if (!peer && !cpu->tx.batch.segment && conn->attr.type == SWR_QP_RC) {
+	if (!peer && !cpu->tx.batch.segment) {
 		swr_route_refresh(&qp->flow.route);
-		if (qp->flow.route.local_ifindex)
+		/* The others free their buffers as they send, so nobody can read them later. */
+		if (qp->flow.route.local_ifindex && conn->attr.type == SWR_QP_RC)
 			peer = swr_direct_peer(qp);
 		cpu->peer = peer;
 		conn->attr.fence_all = peer;

@@ -27,6 +27,10 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 	if (!address)
 		return ERR_PTR(-ENOMEM);
 
+	/* Without it, packets are routed one by one. */
+	if (!v1 && !swr_gid_is_multicast(gid))
+		dst_cache_init(&address->arrivals, GFP_KERNEL | __GFP_NOWARN);
+
 	address->gid = *gid;
 	address->net = port->net;
 	address->ifindex = netdev->ifindex;
@@ -54,6 +58,7 @@ static void free_address(struct rcu_head *rcu)
 {
 	struct swr_address *address = container_of(rcu, struct swr_address, rcu);
 
+	dst_cache_destroy(&address->arrivals);
 	netdev_put(address->netdev, &address->tracker);
 	kfree(address);
 }

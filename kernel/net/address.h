@@ -7,6 +7,7 @@
 #ifndef SWR_NET_ADDRESS_H
 #define SWR_NET_ADDRESS_H
 
+#include <net/dst_cache.h>
 #include <net/ipv6.h>
 
 #include "net/port.h"
@@ -20,6 +21,7 @@ struct swr_address {
 	struct net_device *netdev;	/* the port's, or one stacked on it */
 	netdevice_tracker tracker;
 	struct swr_port *port;
+	struct dst_cache arrivals;	/* for net/demux.h; not of a group */
 	struct rcu_head rcu;
 };
 

@@ -105,25 +105,52 @@ static const struct swr_address *destination(struct net *net, const struct sk_bu
 	return address ?: swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev), gid, v1);
 }
 
-static bool map_pieces(struct swr_rx *rx, struct sk_buff *skb)
+/* Lists the head of @skb from @start on, and its fragments. Returns where the list ends. */
+static struct kvec *add_pieces(struct kvec *piece, const struct sk_buff *skb, u32 start)
 {
-	u32 start = skb_transport_offset(skb);
 	int i;
 
-	if (rx->network != SWROCE_NETWORK_ROCE_V1)
-		start += SWR_UDP_LEN;
-	if (skb_has_frag_list(skb) && skb_linearize(skb))
-		return false;
-
-	rx->pieces[0] = (struct kvec){ skb->data + start, skb_headlen(skb) - start };
+	*piece++ = (struct kvec){ skb->data + start, skb_headlen(skb) - start };
 	for (i = 0; i < skb_shinfo(skb)->nr_frags; i++) {
 		const skb_frag_t *frag = &skb_shinfo(skb)->frags[i];
 
 		/* Device memory has no page. */
 		if (!skb_frag_page(frag))
-			return false;
-		rx->pieces[i + 1] = (struct kvec){ skb_frag_address(frag), skb_frag_size(frag) };
+			return NULL;
+		*piece++ = (struct kvec){ skb_frag_address(frag), skb_frag_size(frag) };
 	}
+	return piece;
+}
+
+static bool has_room_for_list(const struct sk_buff *skb)
+{
+	u32 pieces = 1 + skb_shinfo(skb)->nr_frags;
+	const struct sk_buff *part;
+
+	skb_walk_frags(skb, part) {
+		if (skb_has_frag_list(part))
+			return false;
+		pieces += 1 + skb_shinfo(part)->nr_frags;
+	}
+	return pieces <= SWR_MAX_PIECES;
+}
+
+static bool map_pieces(struct swr_rx *rx, struct sk_buff *skb)
+{
+	u32 start = skb_transport_offset(skb);
+	const struct sk_buff *part;
+	struct kvec *piece;
+
+	if (rx->network != SWROCE_NETWORK_ROCE_V1)
+		start += SWR_UDP_LEN;
+	if (skb_has_frag_list(skb) && !has_room_for_list(skb) && skb_linearize(skb))
+		return false;
+
+	piece = add_pieces(rx->pieces, skb, start);
+	for (part = skb_shinfo(skb)->frag_list; part && piece; part = part->next)
+		piece = add_pieces(piece, part, 0);
+	if (!piece)
+		return false;
 
 	rx->at = (struct swr_reader){ .piece = rx->pieces };
 	rx->left = skb->len - start;

@@ -10,6 +10,9 @@
 #include "net/address.h"
 #include "wire/icrc.h"
 
+/* Enough for a batch from GRO whose packets have a head and a fragment each. */
+#define SWR_MAX_PIECES (128 + MAX_SKB_FRAGS)
+
 /* A place in the bytes from the first BTH on. Its users stay within them. */
 struct swr_reader {
 	const struct kvec *piece;
@@ -32,7 +35,7 @@ struct swr_rx {
 	u32 left;		/* bytes after it */
 	u32 segment;
 	struct swr_icrc_prefix prefix;
-	struct kvec pieces[MAX_SKB_FRAGS + 1];
+	struct kvec pieces[SWR_MAX_PIECES];
 };
 
 bool swr_rx_skb(struct net *net, struct sk_buff *skb, u8 network);

@@ -16,6 +16,8 @@
 #include <net/xfrm.h>
 #include <rdma/ib_verbs.h>
 
+#include "net/demux.h"
+#include "net/coalesce.h"
 #include "net/rx.h"
 #include "net/socket.h"
 
@@ -82,6 +84,9 @@ static unsigned int take_udp(struct net *net, struct sk_buff *skb, u32 ip_len, i
 	if (!conntrack_is_done(skb) || !xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
 		return NF_ACCEPT;
 
+	/* A route from swr_demux_apply() has a reference. */
+	if (skb_dst_is_noref(skb))
+		swr_demux_learn(net, skb, family == AF_INET6);
 	return swr_rx_skb(net, skb, network_of(family)) ? NF_STOLEN : NF_ACCEPT;
 }
 
@@ -101,7 +106,28 @@ static unsigned int __maybe_unused hook_ipv6(void *priv, struct sk_buff *skb,
 	return take_udp(state->net, skb, sizeof(struct ipv6hdr), AF_INET6);
 }
 
+static unsigned int hook_early(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	bool ipv6 = state->pf == NFPROTO_IPV6;
+	u32 ip_len = ipv6 ? SWR_IPV6_LEN : SWR_IPV4_LEN;
+	const struct iphdr *ip = ip_hdr(skb);
+
+	if (ipv6 ? ipv6_hdr(skb)->nexthdr != IPPROTO_UDP :
+		   ip->protocol != IPPROTO_UDP || ip_hdrlen(skb) != ip_len || ip_is_fragment(ip))
+		return NF_ACCEPT;
+	if (skb_headlen(skb) >= ip_len + SWR_UDP_LEN && !skb_dst(skb) && !skb->sk && in_softirq() &&
+	    ((const struct udphdr *)((const u8 *)ip + ip_len))->dest == htons(ROCE_V2_UDP_DPORT))
+		swr_demux_apply(state->net, skb, ipv6);
+	return NF_ACCEPT;
+}
+
 static const struct nf_hook_ops hooks[] = {
+	{
+		.hook = hook_early,
+		.pf = NFPROTO_IPV4,
+		.hooknum = NF_INET_PRE_ROUTING,
+		.priority = NF_IP_PRI_LAST,
+	},
 	{
 		.hook = hook_ipv4,
 		.pf = NFPROTO_IPV4,
@@ -109,6 +135,12 @@ static const struct nf_hook_ops hooks[] = {
 		.priority = NF_IP_PRI_LAST,
 	},
 #if IS_ENABLED(CONFIG_IPV6)
+	{
+		.hook = hook_early,
+		.pf = NFPROTO_IPV6,
+		.hooknum = NF_INET_PRE_ROUTING,
+		.priority = NF_IP6_PRI_LAST,
+	},
 	{
 		.hook = hook_ipv6,
 		.pf = NFPROTO_IPV6,
@@ -149,6 +181,8 @@ static int open_tunnel(struct net *net, int family, struct socket **result)
 		.encap_type = 1,
 		.encap_rcv = tunnel_receive,
 		.encap_err_lookup = tunnel_owns_error,
+		.gro_receive = swr_gro_receive,
+		.gro_complete = swr_gro_complete,
 	};
 	struct socket *sock;
 	int err;

@@ -131,7 +131,9 @@ static int output(struct swr_flow *flow, const struct swr_batch *batch)
 
 	if (!skb)
 		return -ENOMEM;
-	swr_backlog_charge(&flow->backlog, skb);
+	/* What is left is an ACK or two, of which the peer decides how many there are. */
+	if (batch->requests || batch->length > COPY_BREAK)
+		swr_backlog_charge(&flow->backlog, skb);
 	if (batch->requests)
 		flow->requests_end = flow->backlog.charged;
 	if (unlikely(route->av.v1))
@@ -245,7 +247,7 @@ void swr_flow_resume(struct swr_flow *flow, u64 now)
 
 /*
  * Starts a batch for a packet of @size, the first of about @expected bytes.
- * Returns false if the flow is stalled.
+ * The route has been refreshed in this turn. Returns false if the flow is stalled.
  */
 bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected)
 {
@@ -259,7 +261,6 @@ bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u
 		return false;
 	}
 
-	swr_route_refresh(&flow->route);
 	if (flow->route.may_batch)
 		limit = min(MAX_BATCH_BYTES, size * MAX_BATCH_PACKETS);
 	if (unlikely(!swr_pool_prepare(pool, clamp(expected, size, limit)))) {

@@ -72,6 +72,7 @@ struct swr_window {
 	u32 growth;		/* still to come in this round */
 	u32 step;		/* the growth of the next */
 	bool filled;		/* it has held a packet back in this round */
+	bool shut;		/* and still does */
 
 	bool timing;
 	u32 timed_psn;

@@ -94,7 +94,8 @@ static void start_repair(struct swr_conn *conn, u32 packets)
 	req->psn_recover = req->psn_next;
 	req->recovering = swr_in_flight(conn);
 	req->resending = true;
-	conn->window.timing = false;
+	/* A first measure that may be too long is better than none. */
+	conn->window.timing &= !conn->window.srtt;
 	if (wqe->psn + wqe->packets - req->psn_unacked < req->psn_new - req->psn_unacked)
 		swr_gap_keep(conn, SWR_RESPONSES, wqe->psn + wqe->packets);
 }
@@ -242,6 +243,7 @@ static void time_out(struct swr_conn *conn, u64 now)
 /* Sends the oldest packet again, to learn how far the peer has got. */
 void swr_recovery_ask(struct swr_conn *conn)
 {
+	swr_count(conn, SWR_CNT_PROBES);
 	conn->req.repair_run = 0;
 	start_repair(conn, 1);
 }
@@ -256,7 +258,6 @@ static void probe(struct swr_conn *conn, u64 now)
 	if (!swr_in_flight(conn) || swr_host_backlogged(conn))
 		return;
 
-	swr_count(conn, SWR_CNT_PROBES);
 	if (req->recovering && !req->resending && !repair_is_under_way(req)) {
 		/* The repair got through, and the packets that went before it did not. */
 		swr_window_cut(&conn->window, CUT_FOR_GOING_BACK);

@@ -5,8 +5,8 @@
 /* The most packets between two requests for an ACK; a power of two. */
 #define ACK_INTERVAL	64U
 
-/* A window that has less room than this, or than a quarter, waits to open further. */
-#define WORTH_A_BURST	16U
+/* A window that has filled stays shut until this much is free, or half of it. */
+#define WORTH_A_BURST	64U
 
 static bool fenced(const struct swr_conn *conn, const struct swr_wqe *wqe)
 {
@@ -50,13 +50,21 @@ static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 /* How many of @wanted packets the window lets go. */
 static u32 window_allows(struct swr_conn *conn, u32 wanted)
 {
-	u32 size = conn->window.size, used = swr_in_flight(conn);
+	struct swr_window *window = &conn->window;
+	u32 size = window->size, used = swr_in_flight(conn);
 
-	if (likely(used + wanted <= size) || conn->attr.type != SWR_QP_RC)
+	if (conn->attr.type != SWR_QP_RC)
 		return wanted;
+	if (unlikely(window->shut) && used + min(size / 2, WORTH_A_BURST) > size) {
+		window->filled = true;
+		return 0;
+	}
 
-	conn->window.filled = true;
-	return used + min(size / 4, WORTH_A_BURST) <= size ? size - used : 0;
+	window->shut = used + wanted > size;
+	if (likely(!window->shut))
+		return wanted;
+	window->filled = true;
+	return size - min(used, size);
 }
 
 static void advance(struct swr_conn *conn, u64 now, u32 psns)
@@ -103,7 +111,7 @@ static bool is_followed(struct swr_conn *conn, const struct swr_turn *turn,
 	const struct swr_wqe *next;
 
 	if (burst->count >= turn->requests || conn->rate.limit || conn->state != SWR_STATE_RTS ||
-	    swr_in_flight(conn) + burst->count + WORTH_A_BURST > conn->window.size)
+	    swr_in_flight(conn) + burst->count >= conn->window.size)
 		return false;
 
 	next = swr_host_send_wqe(conn, conn->req.next + 1);

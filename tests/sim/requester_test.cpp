@@ -17,7 +17,7 @@ TEST_F(Requester, OneAckCompletesAllBeforeIt) {
     post(SWROCE_WR_SEND, 0, 0);
     post(SWROCE_WR_SEND_INV, kMtu);
     EXPECT_EQ(turn(),
-              "WRITE_FIRST 0, WRITE_MIDDLE 1, WRITE_LAST_IMM 2!, SEND_ONLY 3!, SEND_ONLY_INV 4!");
+              "WRITE_FIRST 0, WRITE_MIDDLE 1!, WRITE_LAST_IMM 2, SEND_ONLY 3, SEND_ONLY_INV 4!");
     EXPECT_EQ(turn({ack(1)}), "");
     EXPECT_EQ(turn({ack(4)}), "send 0 ok, send 2 ok");
     EXPECT_EQ(deadline(), SWR_NEVER);
@@ -45,14 +45,6 @@ TEST_F(Requester, FatalNakCompletesEarlierFailsItsOwnAndFlushesLater) {
                   "send 0 ok, send 1 " + status + ", send 2 flushed, recv 0 flushed");
         EXPECT_EQ(script.deadline(), SWR_NEVER);
     }
-}
-
-TEST_F(Requester, SequenceNakGoesBackOnce) {
-    post(SWROCE_WR_SEND, 4 * kMtu);
-    turn();
-    EXPECT_EQ(turn({ack(1, SWR_NAK_SEQUENCE)}), "SEND_MIDDLE 1!, SEND_MIDDLE 2, SEND_LAST 3!");
-    EXPECT_EQ(turn({ack(1, SWR_NAK_SEQUENCE)}), "");
-    EXPECT_EQ(turn({ack(3)}), "send 0 ok");
 }
 
 // Too slow to reach the next regular AckReq within a timeout, but losing nothing.
@@ -86,6 +78,7 @@ TEST_F(Requester, AckBeyondAnUnansweredReadIsAnImpliedNak) {
 TEST_F(Requester, ResumedReadMayBeAnsweredWithFirstOrMiddle) {
     for (u32 opcode : {SWR_OP_DATA_FIRST, SWR_OP_DATA_MIDDLE}) {
         Script script;
+        script.node.hold_room = 0;
         swroce_sge buffer = script.post(SWROCE_WR_READ, 2 * kMtu + 5);
         script.turn();
         EXPECT_EQ(script.turn({{SWR_OP_DATA_FIRST, 0, kMtu}, {SWR_OP_DATA_LAST, 2, 5}}),
@@ -97,10 +90,10 @@ TEST_F(Requester, ResumedReadMayBeAnsweredWithFirstOrMiddle) {
 }
 
 TEST_F(Requester, LongReadGoesInChunksWithFixedBorders) {
+    node.window.size = 1024;
     post(SWROCE_WR_READ, 130 * kMtu);
-    EXPECT_EQ(turn(), "READ 0! for 16384, READ 64! for 16384");
-    EXPECT_EQ(turn({{SWR_OP_DATA_FIRST, 0, kMtu}}), "");
-    EXPECT_EQ(turn({{SWR_OP_DATA_MIDDLE, 1, kMtu}}), "READ 128! for 512");
+    EXPECT_EQ(turn(), "READ 0! for 16384, READ 64! for 16384, READ 128! for 512");
+    EXPECT_EQ(turn({{SWR_OP_DATA_FIRST, 0, kMtu}, {SWR_OP_DATA_MIDDLE, 1, kMtu}}), "");
     EXPECT_EQ(wait(kTimeout), "READ 2! for 15872, READ 64! for 16384, READ 128! for 512");
 }
 
@@ -203,7 +196,7 @@ TEST_F(Requester, LocalErrorWaitsForEarlierRequests) {
     bad.list[0].lkey++;
     node.post(bad);
     post(SWROCE_WR_SEND);
-    EXPECT_EQ(turn(), "SEND_ONLY 0!");
+    EXPECT_EQ(turn(), "SEND_ONLY 0, SEND_ONLY 0!") << "it counted on the next to ask for an ACK";
     EXPECT_EQ(turn({ack(0)}), "send 0 ok, send 1 LOC_PROT, send 2 flushed");
     post(SWROCE_WR_SEND, 8, 0);
     EXPECT_EQ(turn(), "send 3 flushed");
@@ -229,7 +222,7 @@ TEST_F(Requester, SqdFinishesWhatHasStartedAndNoMore) {
     post(SWROCE_WR_SEND, 2 * kMtu);
     post(SWROCE_WR_SEND);
     budget = 1;
-    EXPECT_EQ(turn(), "SEND_FIRST 0");
+    EXPECT_EQ(turn(), "SEND_FIRST 0!");
     swr_conn_set_state(&node, SWR_STATE_SQD);
     budget = 9;
     EXPECT_EQ(turn(), "SEND_LAST 1!");

@@ -23,6 +23,7 @@ TEST_F(Responder, SendsOneAckATurnAndOnlyIfAsked) {
 }
 
 TEST_F(Responder, NaksEachGapOnce) {
+    node.hold_room = 0;
     EXPECT_EQ(turn({write(1), write(2)}), "NAK_SEQUENCE 0");
     EXPECT_EQ(turn({write(3)}), "");
     EXPECT_TRUE(holds(word, 0));
@@ -30,7 +31,10 @@ TEST_F(Responder, NaksEachGapOnce) {
 }
 
 TEST_F(Responder, NakThatIsOvertakenBecomesAnAck) {
-    EXPECT_EQ(turn({write(1), Packet(SWR_OP_WRITE_ONLY, 0, 8).at(word)}), "ACK 0");
+    node.room = 0;
+    turn({write(1)});
+    node.room = kUnlimited;
+    EXPECT_EQ(turn({Packet(SWR_OP_WRITE_ONLY, 0, 8).at(word)}), "ACK 1");
 }
 
 TEST_F(Responder, AckWaitsForRoom) {

@@ -74,7 +74,7 @@ TEST(Parser, BuildsWhatItParsedForEveryOpcode) {
 
         header[0] = opcode;
         header[1] = 0xc0;
-        header[4] = 0;
+        header[4] = opcode == 0x81 ? 0x40 : 0;
         header[8] &= 0x80;
         if (opcode == 0x64 || opcode == 0x65) header[16] = 0;
         if (opcode == 0x1c) put_unaligned_be32(0x12, &header[12]);

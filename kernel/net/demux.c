@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <net/dst_metadata.h>
+#include <net/route.h>
+#include <net/xfrm.h>
+
+#include "net/address.h"
+#include "net/demux.h"
+
+/* NULL if more than its addresses and netdev may decide the packet's route. */
+static struct dst_cache *cache_for(struct net *net, struct sk_buff *skb, bool ipv6)
+{
+	struct swr_address *address;
+	struct in6_addr gid;
+
+	if (skb->mark || skb->pkt_type != PACKET_HOST || secpath_exists(skb) ||
+	    netif_is_l3_slave(skb->dev) || !READ_ONCE(net->ipv4.sysctl_ip_early_demux) ||
+	    !READ_ONCE(net->ipv4.sysctl_udp_early_demux))
+		return NULL;
+
+	if (ipv6)
+		gid = ipv6_hdr(skb)->daddr;
+	else
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &gid);
+	if (ipv6 && ipv6_addr_v4mapped(&gid))
+		return NULL;
+
+	address = swr_address_find(net, skb->dev->ifindex, &gid, false);
+	return address && address->arrivals.cache ? &address->arrivals : NULL;
+}
+
+/* For a packet to our port that has no route yet. */
+void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6)
+{
+	struct dst_cache *cache = cache_for(net, skb, ipv6);
+	struct dst_entry *dst = NULL;
+	bool same = false;
+
+	if (!cache)
+		return;
+
+	if (!ipv6) {
+		__be32 peer = 0;
+
+		dst = (struct dst_entry *)dst_cache_get_ip4(cache, &peer);
+		same = dst && peer == ip_hdr(skb)->saddr;
+#if IS_ENABLED(CONFIG_IPV6)
+	} else {
+		struct in6_addr peer;
+
+		dst = dst_cache_get_ip6(cache, &peer);
+		same = dst && ipv6_addr_equal(&peer, &ipv6_hdr(skb)->saddr);
+#endif
+	}
+	if (same)
+		skb_dst_set(skb, dst);
+	else
+		dst_release(dst);
+}
+
+/* For a packet that the stack has routed to this host. */
+void swr_demux_learn(struct net *net, struct sk_buff *skb, bool ipv6)
+{
+	struct dst_cache *cache = cache_for(net, skb, ipv6);
+	struct dst_entry *dst = skb_dst(skb);
+
+	if (!cache || !skb_valid_dst(skb) || !dst_hold_safe(dst))
+		return;
+
+	if (!ipv6)
+		dst_cache_set_ip4(cache, dst, ip_hdr(skb)->saddr);
+#if IS_ENABLED(CONFIG_IPV6)
+	else
+		dst_cache_set_ip6(cache, dst, &ipv6_hdr(skb)->saddr);
+#endif
+	dst_release(dst);
+}
