@@ -42,7 +42,7 @@ struct swr_qp *swr_direct_peer(struct swr_qp *qp)
 static u32 granted_packets(struct swr_qp *qp, const struct swr_burst *burst)
 {
 	u32 bytes = swr_burst_bytes(burst), done, n;
-	struct swr_cursor cursor;
+	struct swr_cursor cursor __uninitialized;
 
 	swr_cursor_open(&cursor, &qp->engine->keys, &qp->subject, &burst->source, bytes);
 	for (done = 0; done < bytes; done += n) {

@@ -114,7 +114,7 @@ static enum swr_placed place_from_origin(struct swr_qp *qp, const struct swr_inc
 	u32 len = in->pkt.len, last = bytes_to_place_last(&in->pkt);
 	struct swr_subject who = swr_span_subject(qp, span);
 	const struct swr_origin *origin = &in->origin;
-	struct swr_cursor from, to;
+	struct swr_cursor from __uninitialized, to __uninitialized;
 	enum swr_placed result;
 
 	do {

@@ -126,7 +126,7 @@ static void finish(struct swr_qp *qp)
 }
 
 /* With no budget a QP sends only ACKs, which have no answer, so this ends. */
-static void serve_peers(void)
+static noinline void serve_peers(void)
 {
 	struct swr_qp *peer;
 	u32 turns = 0;

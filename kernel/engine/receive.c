@@ -88,7 +88,7 @@ static struct swr_qp *find_qp(struct swr_engine *engine, u32 qpn)
 /* A batch that is marked CE goes the long way, where each mark is counted. */
 static void feed_middles(struct swr_qp *qp, const struct swr_incoming *in)
 {
-	struct swr_run run;
+	struct swr_run run __uninitialized;
 
 	if (!in->rx->congested && swr_conn_expect_run(&qp->conn, &in->pkt, &run))
 		swr_place_run(qp, in->rx, &run);

@@ -29,7 +29,7 @@ static const struct swr_ah *find_ah(struct swr_qp *qp, u64 handle)
 }
 
 /* A UD QP keeps the route to its latest destination. */
-static bool address_datagram(struct swr_qp *qp, struct swr_burst *burst)
+static noinline_for_stack bool address_datagram(struct swr_qp *qp, struct swr_burst *burst)
 {
 	const struct swr_ah *ah = find_ah(qp, burst->wqe->wr.ud.ah);
 	struct swr_flow *flow = &qp->flow;
@@ -126,7 +126,8 @@ static u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 		swr_burst_select(burst, i);
 		size = swr_pkt_size(&burst->pkt);
 		if (!swr_tx_fits(&cpu->tx, size)) {
-			swr_send_flush(qp);
+			if (cpu->tx.batch.segment)
+				swr_send_flush(qp);
 			if (!swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size,
 					  size * (burst->count - i)))
 				break;

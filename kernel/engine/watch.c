@@ -68,7 +68,7 @@ void swr_qp_doorbell(struct swr_qp *qp)
 	}
 }
 
-static u32 linger_flags(struct swr_qp *qp)
+static noinline u32 linger_flags(struct swr_qp *qp)
 {
 	struct swr_watch *watch = &qp->watch;
 
@@ -86,7 +86,7 @@ static u32 linger_flags(struct swr_qp *qp)
 }
 
 /* Returns whether the poller has the QP. It keeps it for @ms after the last post. */
-static bool update_poller(struct swr_qp *qp, u32 ms)
+static noinline bool update_poller(struct swr_qp *qp, u32 ms)
 {
 	struct swr_poller *poller = &qp->engine->poller;
 	u32 tail = qp->sq.ring.index + qp->sq.fetched - qp->sq.retired;

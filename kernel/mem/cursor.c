@@ -16,15 +16,6 @@ static bool hold(struct swr_cursor *cursor, struct swr_region *region)
 	return true;
 }
 
-void swr_cursor_close(struct swr_cursor *cursor)
-{
-	if (!cursor->region)
-		return;
-	__acquire(&cursor->region->lock);
-	read_unlock(&cursor->region->lock);
-	cursor->region = NULL;
-}
-
 /* Moves to the next scatter entry that has bytes for us, if its key grants them. */
 static bool enter(struct swr_cursor *cursor)
 {

@@ -49,7 +49,15 @@ static inline void swr_cursor_open(struct swr_cursor *cursor, struct swr_table *
 }
 
 bool swr_cursor_refill(struct swr_cursor *cursor);
-void swr_cursor_close(struct swr_cursor *cursor);
+
+static inline void swr_cursor_close(struct swr_cursor *cursor)
+{
+	if (!cursor->region)
+		return;
+	__acquire(&cursor->region->lock);
+	read_unlock(&cursor->region->lock);
+	cursor->region = NULL;
+}
 
 /* Returns the next bytes and cuts *@length down to how many, or NULL on a fault. */
 static inline u8 *swr_cursor_next(struct swr_cursor *cursor, u32 *length)

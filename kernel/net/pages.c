@@ -29,17 +29,10 @@ static struct page *allocate(void)
 	return alloc_pages(FLAGS, get_order(SZ_64K)) ?: alloc_pages(FLAGS, get_order(SZ_8K));
 }
 
-/*
- * Makes room for @wanted bytes at pool->used, or where memory is short at
- * least for a packet. Called between batches, with bottom halves off.
- */
-bool swr_pool_prepare(struct swr_pool *pool, u32 wanted)
+bool swr_pool_turn_page(struct swr_pool *pool, u32 wanted)
 {
 	struct page *page;
 	u32 i;
-
-	if (pool->page && pool->size - pool->used >= wanted)
-		return true;
 
 	/* Always from the start, to keep to the few pages that are in the cache. */
 	for (i = 0; i < SWR_POOL_PAGES && pool->pages[i]; i++) {

@@ -19,7 +19,16 @@ struct swr_pool {
 	struct page *pages[SWR_POOL_PAGES];
 };
 
-bool swr_pool_prepare(struct swr_pool *pool, u32 wanted);
+bool swr_pool_turn_page(struct swr_pool *pool, u32 wanted);
 void swr_pool_drain(struct swr_pool *pool);
+
+/*
+ * Makes room for @wanted bytes at pool->used, or where memory is short at
+ * least for a packet. Called between batches, with bottom halves off.
+ */
+static inline bool swr_pool_prepare(struct swr_pool *pool, u32 wanted)
+{
+	return (pool->page && pool->size - pool->used >= wanted) || swr_pool_turn_page(pool, wanted);
+}
 
 #endif

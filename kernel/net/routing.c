@@ -183,7 +183,8 @@ static void set_ecn(struct swr_route *route, bool capable)
 		route->ip4.tos = class;
 }
 
-static struct net_device *resolve(struct swr_route *route)
+/* Not inlined, to keep swr_route_refresh() small. */
+static noinline struct net_device *resolve(struct swr_route *route)
 {
 	const struct swr_av *av = &route->av;
 	const struct swr_address *source;

@@ -175,7 +175,7 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 		swr_responder_expire(conn, turn->now);
 		swr_recovery_expire(conn, turn->now);
 	}
-	if (conn->state != SWR_STATE_ERR)
+	if (swr_reply_is_due(&conn->rsp) && conn->state != SWR_STATE_ERR)
 		swr_reply_run(conn, turn);
 	if (may_send(conn))
 		swr_requester_run(conn, turn);

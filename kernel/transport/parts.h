@@ -181,6 +181,11 @@ void swr_reply_queue(struct swr_conn *conn, struct swr_reply *reply, u8 kind);
 void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn);
 void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn);
 
+static inline bool swr_reply_is_due(const struct swr_responder *rsp)
+{
+	return rsp->ack_pending || rsp->reply_next != rsp->reply_end || rsp->patch.pending;
+}
+
 /* unreliable.c: receives for UC and UD. */
 void swr_uc_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
 void swr_ud_receive(struct swr_conn *conn, const struct swr_pkt *pkt);

@@ -101,7 +101,7 @@ static void end_paced_period(struct swr_conn *conn)
 	rate->limited = false;
 }
 
-static void next_period(struct swr_conn *conn, u64 now, u64 period)
+static noinline void next_period(struct swr_conn *conn, u64 now, u64 period)
 {
 	struct swr_rate *rate = &conn->rate;
 	u64 elapsed = now - rate->period_start;

@@ -149,7 +149,7 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 }
 
 /* Sends a request that is answered with more than an ACK. */
-static bool send_query(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
+static noinline bool send_query(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
 {
 	struct swr_requester *req = &conn->req;
 	u32 count = swr_rest_of_chunk(wqe, req->psn_next);
@@ -193,7 +193,7 @@ static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct s
 }
 
 /* A repair waits for neither the window nor the rate. Returns true once it is out. */
-static bool repair(struct swr_conn *conn, struct swr_turn *turn)
+static noinline bool repair(struct swr_conn *conn, struct swr_turn *turn)
 {
 	struct swr_requester *req = &conn->req;
 	u32 index = req->head;

@@ -45,6 +45,7 @@ typedef __s32 s32;
 #define be32_to_cpu be32toh
 
 #ifndef __cplusplus
+#define noinline __attribute__((noinline))
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define min3(a, b, c) min(min(a, b), c)
 #define min_t(type, a, b) min((type)(a), (type)(b))
