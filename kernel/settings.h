@@ -36,25 +36,30 @@ struct swr_settings {
 
 #define SWR_MAX_WINDOW 16384
 
-static const struct swr_settings swr_default_settings = {
-	.ecn = 1,
-	.cnp_interval_us = 50,
-	.cnp_dscp = 48,
-	.cnp_priority = 6,
-	.rate_period_us = 55,
-	.alpha_shift = 5,
-	.min_rate_mbps = 1,
-	.max_window = SWR_MAX_WINDOW,
-	.queue_kib = 1024,
-	.min_probe_us = 500,
-	.hold_qp_kib = 4096,
-	.hold_device_kib = 65536,
-	.gso = SWR_GSO_AUTO,
-	.direct = 1,
-	.linger_us = 20,
-	.poll_ms = 0,
-};
+static inline struct swr_settings swr_default_settings(void)
+{
+	struct swr_settings defaults = {
+		.ecn = 1,
+		.cnp_interval_us = 50,
+		.cnp_dscp = 48,
+		.cnp_priority = 6,
+		.rate_period_us = 55,
+		.alpha_shift = 5,
+		.min_rate_mbps = 1,
+		.max_window = SWR_MAX_WINDOW,
+		.queue_kib = 1024,
+		.min_probe_us = 500,
+		.hold_qp_kib = 4096,
+		.hold_device_kib = 65536,
+		.gso = SWR_GSO_AUTO,
+		.direct = 1,
+		.linger_us = 20,
+		.poll_ms = 0,
+	};
 
-#define swr_setting(settings, name) READ_ONCE((settings)->name)
+	return defaults;
+}
+
+#define swr_setting(settings, field) READ_ONCE((*(settings)).field)
 
 #endif

@@ -116,8 +116,8 @@ static void unpack(struct swr_qp *qp, struct parcel *parcel)
 
 	swr_port_count(&qp->engine->port, SWR_CNT_RX_PACKETS, burst->count);
 	if (unlikely(qp->dead || !from_peer(qp, parcel))) {
-		swr_port_count(&qp->engine->port,
-			       qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE, burst->count);
+		swr_host_count(&qp->conn, qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE,
+			       burst->count);
 		return;
 	}
 

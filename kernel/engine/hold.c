@@ -16,7 +16,8 @@ struct held {
 /* As the allocator rounds it. */
 static u32 cost_of(const struct swr_pkt *pkt)
 {
-	return roundup_pow_of_two(sizeof(struct held)) + (pkt->len ? roundup_pow_of_two(pkt->len) : 0);
+	return roundup_pow_of_two(sizeof(struct held)) +
+	       (pkt->len ? roundup_pow_of_two(pkt->len) : 0);
 }
 
 static bool reserve(struct swr_qp *qp, u32 cost)

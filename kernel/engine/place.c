@@ -13,7 +13,7 @@ static struct swr_crc crc_of_headers(const struct swr_incoming *in)
 	struct swr_rx *rx = in->rx;
 
 	swr_icrc_prefix_fill(&rx->prefix, in->header, in->pkt.op.header_len, rx->size, rx->ip_id);
-	return (struct swr_crc)SWR_ICRC_BEGIN(&rx->prefix);
+	return swr_icrc_begin(&rx->prefix);
 }
 
 /* Adds @left more bytes to @crc, and compares it with the ICRC that follows them. */
@@ -202,7 +202,7 @@ static __always_inline bool place_middle(struct swr_rx *rx, const u8 *bth, u32 l
 					 enum swr_isa isa, struct swr_cursor *to)
 {
 	u32 icrc = ~get_unaligned_le32(bth + SWR_BTH_LEN + len), n;
-	struct swr_crc crc = SWR_ICRC_BEGIN(&rx->prefix);
+	struct swr_crc crc = swr_icrc_begin(&rx->prefix);
 	const u8 *from = bth + SWR_BTH_LEN;
 
 	if (!ours) {

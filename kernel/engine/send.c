@@ -56,7 +56,7 @@ static noinline_for_stack bool address_datagram(struct swr_qp *qp, struct swr_bu
 static __always_inline bool write_payload(struct swr_tx *tx, enum swr_isa isa, u8 *to, u32 length,
 					  struct swr_cursor *source)
 {
-	struct swr_crc crc = SWR_ICRC_BEGIN(&tx->prefix);
+	struct swr_crc crc = swr_icrc_begin(&tx->prefix);
 	u32 pad = -length & 3, value, n;
 
 	for (; length; length -= n, to += n) {

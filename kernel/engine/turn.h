@@ -37,6 +37,11 @@ static inline struct swr_subject swr_span_subject(const struct swr_qp *qp,
 	};
 }
 
+static inline struct swr_crc swr_icrc_begin(const struct swr_icrc_prefix *prefix)
+{
+	return (struct swr_crc){ 0, prefix->length, swr_icrc_prefix_start(prefix) };
+}
+
 void swr_turn_begin(struct swr_qp *qp) __acquires(&qp->lock);
 void swr_turn_end(struct swr_qp *qp) __releases(&qp->lock);
 

@@ -28,30 +28,33 @@ static struct dst_cache *cache_for(struct net *net, struct sk_buff *skb, bool ip
 	return address && address->arrivals.cache ? &address->arrivals : NULL;
 }
 
+static struct dst_entry *cached(struct dst_cache *cache, const struct sk_buff *skb, bool ipv6,
+				bool *same_peer)
+{
+	struct in6_addr peer = {};
+	struct dst_entry *dst;
+
+#if IS_ENABLED(CONFIG_IPV6)
+	if (ipv6) {
+		dst = dst_cache_get_ip6(cache, &peer);
+		*same_peer = ipv6_addr_equal(&peer, &ipv6_hdr(skb)->saddr);
+		return dst;
+	}
+#endif
+	dst = (struct dst_entry *)dst_cache_get_ip4(cache, &peer.s6_addr32[0]);
+	*same_peer = peer.s6_addr32[0] == ip_hdr(skb)->saddr;
+	return dst;
+}
+
 /* For a packet to our port that has no route yet. */
 void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6)
 {
 	struct dst_cache *cache = cache_for(net, skb, ipv6);
-	struct dst_entry *dst = NULL;
-	bool same = false;
+	struct dst_entry *dst;
+	bool same_peer;
 
-	if (!cache)
-		return;
-
-	if (!ipv6) {
-		__be32 peer = 0;
-
-		dst = (struct dst_entry *)dst_cache_get_ip4(cache, &peer);
-		same = dst && peer == ip_hdr(skb)->saddr;
-#if IS_ENABLED(CONFIG_IPV6)
-	} else {
-		struct in6_addr peer;
-
-		dst = dst_cache_get_ip6(cache, &peer);
-		same = dst && ipv6_addr_equal(&peer, &ipv6_hdr(skb)->saddr);
-#endif
-	}
-	if (same)
+	dst = cache ? cached(cache, skb, ipv6, &same_peer) : NULL;
+	if (dst && same_peer)
 		skb_dst_set(skb, dst);
 	else
 		dst_release(dst);

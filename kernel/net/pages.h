@@ -28,7 +28,8 @@ void swr_pool_drain(struct swr_pool *pool);
  */
 static inline bool swr_pool_prepare(struct swr_pool *pool, u32 wanted)
 {
-	return (pool->page && pool->size - pool->used >= wanted) || swr_pool_turn_page(pool, wanted);
+	return (pool->page && pool->size - pool->used >= wanted) ||
+	       swr_pool_turn_page(pool, wanted);
 }
 
 #endif

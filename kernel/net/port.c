@@ -22,7 +22,7 @@ int swr_port_init(struct swr_port *port, struct net_device *netdev)
 		return -ENOMEM;
 
 	port->netdev = netdev;
-	port->settings = swr_default_settings;
+	port->settings = swr_default_settings();
 	port->v1 = swr_v1_enabled() && netdev->type == ARPHRD_ETHER;
 	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
 	return 0;

@@ -157,13 +157,14 @@ static struct dst_entry *find_dst(const struct net_device *source, const struct 
 
 static int local_ifindex(const struct swr_route *route, const struct swr_address *source)
 {
+	int vrf = l3mdev_master_ifindex_rcu(source->netdev);
 	const struct swr_av *av = &route->av;
 	const struct swr_address *to;
 
 	if (dst_xfrm(route->dst) || swr_gid_is_multicast(&av->dst) || !is_local(route, route->dst))
 		return 0;
 	to = swr_address_find(av->net, av->ifindex, &av->dst, false) ?:
-	     swr_address_find_local(av->net, l3mdev_master_ifindex_rcu(source->netdev), &av->dst, false);
+	     swr_address_find_local(av->net, vrf, &av->dst, false);
 	return to ? to->ifindex : 0;
 }
 

@@ -35,7 +35,7 @@ struct swr_route {
 	bool may_batch;
 	bool reacts_to_cnps;		/* its owner does, and so may send ECT */
 	u8 priority;
-	int local_ifindex;		/* if not 0, the netdev of this namespace that it leads to */
+	int local_ifindex;		/* if not 0, it leads to this netdev of ours */
 	u8 header_len;
 	union {
 		u8 header[SWR_IPV6_LEN + SWR_UDP_LEN];

@@ -178,7 +178,7 @@ void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp)
 	swr_pkt_build(cnp, bth);
 	swr_icrc_prefix_init(&prefix, route->header, route->ipv6);
 	swr_icrc_prefix_fill(&prefix, bth, SWR_BTH_LEN, size, flow->ip_id);
-	crc = crc32_le(0, prefix.bytes + prefix.start, prefix.length);
+	crc = crc32_le(0, swr_icrc_prefix_start(&prefix), prefix.length);
 	crc = crc32_le(crc, bth + SWR_BTH_LEN, cnp->len);
 	put_unaligned_le32(~crc, bth + size - SWR_ICRC_LEN);
 	output_ip(route, skb, flow->ip_id++);
@@ -232,10 +232,12 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 /* Ends a stall, or prolongs it, once flow->retry_at has passed. */
 void swr_flow_resume(struct swr_flow *flow, u64 now)
 {
+	u32 most = flow->backlog.sock ? MAX_REFUSALS : MAX_GSI_REFUSALS;
+
 	if (flow->held.page) {
 		swr_route_refresh(&flow->route);
 		if (!transmit(flow, &flow->held)) {
-			if (flow->refusals < (flow->backlog.sock ? MAX_REFUSALS : MAX_GSI_REFUSALS)) {
+			if (flow->refusals < most) {
 				stall(flow, now);
 				return;
 			}
@@ -251,12 +253,13 @@ void swr_flow_resume(struct swr_flow *flow, u64 now)
  */
 bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected)
 {
+	u32 queue_limit = swr_setting(&flow->port->settings, queue_kib) * SZ_1K;
 	struct swr_pool *pool = &tx->pool;
 	u32 limit = size;
 
 	if (unlikely(flow->retry_at))
 		return false;
-	if (swr_backlog_is_full(&flow->backlog, swr_setting(&flow->port->settings, queue_kib) << 10)) {
+	if (swr_backlog_is_full(&flow->backlog, queue_limit)) {
 		swr_port_count(flow->port, SWR_CNT_TX_BACKPRESSURE, 1);
 		return false;
 	}

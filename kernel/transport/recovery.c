@@ -197,7 +197,8 @@ void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause)
 	/* The peer answers, so silence has meant loss and not a longer round trip. */
 	req->backoff = 0;
 	/* A whole batch may be gone, so take longer strides through a gap that goes on. */
-	req->repair_run = only_repair_arrived(req) ? min(2 * req->repair_run, conn->window.size) : 1;
+	req->repair_run = only_repair_arrived(req) ? 2 * req->repair_run : 1;
+	req->repair_run = min(req->repair_run, conn->window.size);
 	swr_window_cut(&conn->window, CUT_FOR_GAP);
 	if (cause == SWR_CNT_IMPLIED_NAK) {
 		swr_gap_report(&req->gap, req->psn_unacked);

@@ -44,6 +44,9 @@ static inline void swr_icrc_prefix_next(struct swr_icrc_prefix *prefix, const u8
 	bth[4] = 0xff;
 }
 
-#define SWR_ICRC_BEGIN(prefix) { 0, (prefix)->length, (prefix)->bytes + (prefix)->start }
+static inline const u8 *swr_icrc_prefix_start(const struct swr_icrc_prefix *prefix)
+{
+	return prefix->bytes + prefix->start;
+}
 
 #endif

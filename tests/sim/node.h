@@ -38,7 +38,7 @@ struct Node : swr_conn {
     void receive(swr_turn& turn, const Bytes& frame, bool congested = false);
     bool receive_middle(swr_turn& turn, const Bytes& frame);
 
-    swr_settings tuning = swr_default_settings;
+    swr_settings tuning = swr_default_settings();
     bool predicts = false;
     bool backlogged = false;
     size_t hold_room = kUnlimited;  // in packets, for each side

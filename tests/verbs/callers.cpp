@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Who may post and poll: other threads, children, and processes with fewer rights.
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <thread>
@@ -13,16 +10,6 @@ namespace verbs {
 namespace {
 
 using Callers = VerbsTest;
-
-// The wait status of a child that runs `body` and is killed by its first system call.
-int status_without_system_calls(const std::function<bool()>& body) {
-    const pid_t child = fork();
-    int status = 0;
-
-    if (!child) syscall(SYS_exit, prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) ? 2 : !body());
-    check(waitpid(child, &status, 0) == child ? 0 : -1, "waitpid");
-    return status;
-}
 
 TEST_F(Callers, ThreadsShareAQp) {
     constexpr size_t kThreads = 4;

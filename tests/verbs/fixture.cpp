@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "fixture.h"
 
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,6 +52,15 @@ testing::AssertionResult failed(const ibv_wc& wc, ibv_wc_status status, uint64_t
 
 int error_of(const void* object) {
     return object ? 0 : errno;
+}
+
+int status_without_system_calls(const std::function<bool()>& body) {
+    const pid_t child = fork();
+    int status = 0;
+
+    if (!child) syscall(SYS_exit, prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) ? 2 : !body());
+    check(waitpid(child, &status, 0) == child ? 0 : -1, "waitpid");
+    return status;
 }
 
 void in_child(const std::function<void()>& body) {

@@ -24,6 +24,9 @@ int error_of(const void* object);
 // Runs `body` in a child process. A failed expectation there fails the test.
 void in_child(const std::function<void()>& body);
 
+// The wait status of a child that runs `body` and is killed by its first system call.
+int status_without_system_calls(const std::function<bool()>& body);
+
 // The two ends of the guest's veth pair, each with a region. A link's `a` is near and its `b` far.
 class VerbsTest : public testing::Test {
 protected:

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// rxe at the other end of a bad link. It works only in the initial namespace.
+#include "impairments.h"
+
+namespace verbs {
+namespace {
+
+constexpr int kRxe = 900;
+
+class AgainstRxe : public NetworkTest {
+protected:
+    AgainstRxe() : rxe((build(), kRxe)), ours(b.add_device()) {}
+    ~AgainstRxe() override { run("nft flush ruleset"); }
+
+    void build() const {
+        run("ip -batch -", veth("wire", b, "wire") + addressed(1));
+        b.ip(addressed(2));
+        for (const Addresses& ends : kOnLink) b.greet(ends.a);
+        on_both(kOneByOne);
+        run("rdma link add swr" + std::to_string(kRxe) + " type rxe netdev wire");
+    }
+
+    // rxe's device cannot go while it is open.
+    void TearDown() override {}
+    static void TearDownTestSuite() { await_no_devices(); }
+
+    void on_both(const std::string& command, const std::string& input = "") const {
+        run(command, input);
+        b.run(command, input);
+    }
+
+    void both_directions(const Addresses& ends = kOnLink[0]) const {
+        const Place theirs{rxe, ends.a}, mine{ours, ends.b};
+        const Options options = {.timeout = 15};
+
+        mixed_traffic(Connection(mine, theirs, options), 2);
+        mixed_traffic(Connection(theirs, mine, options), 2);
+        EXPECT_EQ(counter(ours, "rx_icrc_errors"), 0U);
+    }
+
+    Device rxe;
+    Device ours;
+};
+
+TEST_F(AgainstRxe, LossReorderingMarksAndGro) {
+    {
+        SCOPED_TRACE("GRO");
+        b.run("ethtool -K wire gro on");
+        // Lets packets queue up, as they do on a NIC's ring.
+        run("tc qdisc add dev wire root netem slot 5ms 5ms");
+        for (const Addresses& ends : kOnLink) {
+            const uint64_t merged = counter(ours, "rx_packets") - counter(ours, "rx_batches");
+
+            both_directions(ends);
+            EXPECT_GT(counter(ours, "rx_packets") - counter(ours, "rx_batches"), merged);
+        }
+        run("tc qdisc del dev wire root");
+    }
+    {
+        SCOPED_TRACE("marks");
+        on_both("nft -f -", rule("input", "ip ecn set ce"));
+        both_directions();
+        EXPECT_GT(counter(ours, "np_cnp_sent"), 0U);
+        on_both("nft flush ruleset");
+    }
+    {
+        SCOPED_TRACE("loss");
+        on_both("nft -f -", rule("input", "numgen random mod 50 == 0 drop"));
+        both_directions();
+        EXPECT_GT(counter(ours, "packet_seq_err"), 0U);
+        EXPECT_GT(counter(ours, "out_of_sequence"), 0U);
+        on_both("nft flush ruleset");
+    }
+    {
+        SCOPED_TRACE("reordering");
+        const uint64_t early = counter(ours, "out_of_sequence");
+
+        on_both("tc qdisc add dev wire root netem delay 2ms reorder 5%");
+        both_directions();
+        EXPECT_GT(counter(ours, "out_of_sequence"), early);
+    }
+}
+
+}  // namespace
+}  // namespace verbs

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Posts that make no system call: while the kernel lingers, and in polling mode.
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "fixture.h"
+
+namespace verbs {
+namespace {
+
+constexpr size_t kCount = 48;
+
+class Doorbells : public VerbsTest {
+protected:
+    // Prepared ahead, so that posting neither allocates nor dawdles.
+    struct Writes {
+        Writes(const Region& from, const Region& to) {
+            fill(from.all());
+            for (size_t i = 0; i < kCount; i++) {
+                sges[i] = from.sge(64 * i, 64);
+                requests[i] = {.wr_id = i,
+                               .sg_list = &sges[i],
+                               .num_sge = 1,
+                               .opcode = IBV_WR_RDMA_WRITE,
+                               .send_flags = IBV_SEND_SIGNALED,
+                               .wr = {.rdma = {to.address(64 * i), to.mr->rkey}}};
+            }
+        }
+
+        bool post(const Endpoint& qp, size_t first = 0, size_t end = kCount) {
+            ibv_send_wr* bad = nullptr;
+
+            for (size_t i = first; i < end; i++)
+                if (ibv_post_send(qp.qp(), &requests[i], &bad)) return false;
+            return true;
+        }
+
+        ibv_sge sges[kCount];
+        ibv_send_wr requests[kCount];
+    };
+
+    bool arrived() const { return same(local.part(0, 64 * kCount), remote.part(0, 64 * kCount)); }
+
+    static uint64_t batches_sent() {
+        shell("echo 0 >/sys/class/infiniband/swr0/ports/1/hw_counters/lifespan; sleep 0.02");
+        std::ifstream file("/sys/class/infiniband/swr0/ports/1/hw_counters/tx_batches");
+        uint64_t count = 0;
+
+        file >> count;
+        return count;
+    }
+};
+
+TEST_F(Doorbells, RunOfPostsSharesSkbsAndStartsWithoutAnotherCall) {
+    const Setting linger("swroce set swr0 linger_us 1000", "swroce set swr0 linger_us 20");
+    bool shared = false;
+
+    // A guest that stalls between two posts ends the run, so it may take a few tries.
+    for (int tries = 0; tries < 20 && !shared; tries++) {
+        const Link link(near, far);
+        Writes writes(local, remote);
+        const uint64_t before = batches_sent();
+
+        ASSERT_TRUE(writes.post(link.a));
+        for (int waits = 0; waits < 6000 && !arrived(); waits++) usleep(10'000);
+        ASSERT_TRUE(arrived());
+        for (size_t i = 0; i < kCount; i++)
+            ASSERT_TRUE(succeeded(link.a.next(), IBV_WC_RDMA_WRITE, i));
+        shared = batches_sent() - before < kCount / 2;
+    }
+    EXPECT_TRUE(shared);
+}
+
+TEST_F(Doorbells, PollingModeNeedsNoSystemCall) {
+    const auto post_and_poll = [this](const Link& link) {
+        Writes writes(local, remote);
+
+        return status_without_system_calls([&] {
+            ibv_wc wc = {};
+
+            for (size_t i = 0; i < kCount; i++) {
+                if (!writes.post(link.a, i, i + 1)) return false;
+                while (!ibv_poll_cq(link.a.completions().cq(), 1, &wc)) {
+                }
+                if (wc.status != IBV_WC_SUCCESS || wc.wr_id != i) return false;
+            }
+            return true;
+        });
+    };
+    std::optional<Setting> polling(std::in_place, "swroce set swr0 poll_ms 600000",
+                                   "swroce set swr0 poll_ms 0");
+    const Link link(near, far);
+
+    EXPECT_EQ(post_and_poll(link), 0);
+    EXPECT_TRUE(arrived());
+
+    polling.reset();
+    transfer(link, IBV_WR_SEND, 100);
+    EXPECT_EQ(post_and_poll(link), SIGKILL);
+}
+
+TEST_F(Doorbells, PollerLetsGoOfAnIdleQp) {
+    const Setting polling("swroce set swr0 poll_ms 1", "swroce set swr0 poll_ms 0");
+    const Link link(near, far);
+
+    for (int i = 0; i < 100; i++) {
+        usleep(30 * i);
+        transfer(link, IBV_WR_RDMA_WRITE, 100);
+    }
+}
+
+}  // namespace
+}  // namespace verbs
