@@ -86,6 +86,5 @@ static inline void swr_copy(enum swr_isa isa, void *to, const void *from, size_t
 	else
 		memcpy(to, from, len);
 }
-u32 swr_crc_scatter(enum swr_isa isa, u32 crc, void *to, const void *from, size_t len);
 
 #endif

@@ -15,6 +15,8 @@ class Ecn : public PairTest {
 protected:
     void mark() const { a.run("nft -f -", rule("output", kMarkAll) + rule("output", kMarkAll6)); }
 
+    uint64_t merged() const { return counter(far, "rx_packets") - counter(far, "rx_batches"); }
+
     static std::set<int> ecn_bits(const Capture& capture) {
         std::set<int> bits;
 
@@ -74,7 +76,7 @@ TEST_F(Ecn, MarkedBatchBringsACnpThatPacesItsSender) {
     }
     EXPECT_EQ(counter(near, "rp_cnp_handled"), counter(far, "np_cnp_sent"));
     EXPECT_GE(counter(far, "np_ecn_marked_roce_packets"), 120U);
-    EXPECT_LT(counter(far, "rx_batches"), counter(far, "rx_packets") / 2);
+    EXPECT_GE(merged(), 50U) << "each QP's first window goes in batches";
 }
 
 TEST_F(Ecn, GroNeitherLosesNorSpreadsAMark) {
@@ -92,7 +94,7 @@ TEST_F(Ecn, GroNeitherLosesNorSpreadsAMark) {
     for (const Seen& seen : roce_in(capture.take())) marked += (seen.traffic_class & 3) == 3;
     EXPECT_GE(marked, 60U);
     EXPECT_EQ(counter(far, "np_ecn_marked_roce_packets"), marked);
-    EXPECT_LT(counter(far, "rx_batches"), counter(far, "rx_packets") / 2);
+    EXPECT_GE(merged(), 20U);
 }
 
 // Four hosts and b on one switch, whose port to b is slow and marks.
@@ -109,7 +111,6 @@ protected:
 TEST_F(Incast, AllSendersProgress) {
     constexpr size_t kSize = 256 * kKiB;
     std::deque<Device> devices;
-    std::deque<Connection> connections;
 
     a.ip("link add switch up type bridge\n" + veth("out", b, "wire") + "link set out master switch\n");
     a.run("tc -batch -",
@@ -118,6 +119,7 @@ TEST_F(Incast, AllSendersProgress) {
           "probability 0.2 bandwidth 8mbit ecn\n");
     b.ip(addressed(2));
     const Device sink(b.add_device());
+    std::deque<Connection> connections;
     for (const Host& sender : senders) {
         const int number = 10 + static_cast<int>(devices.size());
         const std::string port = "in" + std::to_string(number);

@@ -6,6 +6,7 @@
 #include <net/dcbnl.h>
 
 static struct dcb_app app = { .selector = IEEE_8021QAZ_APP_SEL_DSCP };
+static const struct dcbnl_rtnl_ops no_ops;
 static struct net_device *device;
 static char *netdev = "";
 
@@ -20,7 +21,10 @@ static int __init add_entry(void)
 	device = dev_get_by_name(current->nsproxy->net_ns, netdev);
 	if (!device)
 		return -ENODEV;
+	/* The table expects a netdev that has some. */
+	device->dcbnl_ops = &no_ops;
 	err = dcb_ieee_setapp(device, &app);
+	device->dcbnl_ops = NULL;
 	if (err)
 		dev_put(device);
 	return err;
@@ -29,7 +33,9 @@ module_init(add_entry);
 
 static void __exit delete_entry(void)
 {
+	device->dcbnl_ops = &no_ops;
 	dcb_ieee_delapp(device, &app);
+	device->dcbnl_ops = NULL;
 	dev_put(device);
 }
 module_exit(delete_entry);
