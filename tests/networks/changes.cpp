@@ -150,6 +150,7 @@ protected:
         for (size_t i = 1; i < list.size(); i++) list[i - 1].next = &list[i];
         check(ibv_post_send(connection.a.qp(), list.data(), &bad), "ibv_post_send");
         raise(SIGSTOP);
+        while (near.next_event().event_type != IBV_EVENT_DEVICE_FATAL) continue;
         return connection.a.try_post(write) == EIO &&
                ibv_query_port(near.context(), 1, &port) == EIO;
     }
