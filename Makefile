@@ -5,7 +5,9 @@ make [KDIR=DIR]          the module, for the running kernel or DIR, the provider
 make module KERNEL=NAME  the module for a test kernel: 6.1, 6.12 or debug
 make provider            the provider alone
 make tool                the swroce tool alone
-make install             install all three; honours KDIR and DESTDIR
+make install [LINK=...]  install all three; LINK='swr0 eth0' also adds that link, for good
+make uninstall           remove them; both honour DESTDIR and PREFIX
+make deb                 a DKMS package and a userspace package, in build/
 make demo                run rping and ib_write_bw in a guest
 make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
 make test-long           the jobs that are too slow for make test
@@ -15,6 +17,7 @@ make clean               remove build/
 endef
 
 BUILD := build
+VERSION := $(file <VERSION)
 CXXFLAGS := -std=c++20 -O2 -g -Wall -Wextra -Werror -Iinclude/uapi -MMD
 MAKEFLAGS += --no-print-directory
 
@@ -30,20 +33,15 @@ GUEST_PROGRAMS :=
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all module install install-module packages programs list-host-tests demo test \
-	test-long lint clean help
+.PHONY: all module packages programs list-host-tests demo test test-long lint clean help
 
 -include $(wildcard userspace/*/build.mk) $(wildcard tests/*/build.mk)
+include packaging/build.mk
 
 all: provider tool module
 
 module:
 	+@scripts/build-module $(KDIR)
-
-install: install-module install-provider install-tool
-
-install-module: module
-	@scripts/install-module $(KDIR) "$(DESTDIR)"
 
 packages:
 	@scripts/install-packages

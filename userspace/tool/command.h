@@ -13,6 +13,10 @@ struct Arguments {
     // By name, without the dashes.
     std::map<std::string, std::string> options;
     bool json = false;
+
+    std::string option(const std::string& name, const std::string& otherwise) const {
+        return options.contains(name) ? options.at(name) : otherwise;
+    }
 };
 
 struct Command {
@@ -27,6 +31,6 @@ struct Command {
     int (*run)(const Arguments& arguments);
 };
 
-extern const Command set_command;
+extern const Command kApply, kDoctor, kLinks, kSet, kStatus, kTop;
 
 }  // namespace swroce

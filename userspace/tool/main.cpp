@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // swroce: administers swroce devices, where rdma(8) cannot.
 #include <getopt.h>
+#include <rdma/swroce-abi.h>
 
 #include <cstdio>
 
 #include "command.h"
 #include "error.h"
 
+#define QUOTE(words) #words
+#define TEXT(macro) QUOTE(macro)
+
 namespace swroce {
 namespace {
 
-constexpr int exit_failure = 1;
-constexpr int exit_usage = 2;
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
 
-const Command* const commands[] = {&set_command};
+const Command* const kCommands[] = {&kStatus, &kTop, &kSet, &kDoctor, &kLinks, &kApply};
 
 void print_help() {
-    std::puts("usage: swroce COMMAND [--json] [--help] ...\n");
-    for (const Command* command : commands)
+    std::puts("usage: swroce COMMAND [--json] [--help] ...\n       swroce --version\n");
+    for (const Command* command : kCommands)
         std::printf("  %-8s %s\n", command->name, command->summary);
     std::puts("\nTo add a device: rdma link add swr0 type swroce netdev eth0");
 }
@@ -28,18 +32,18 @@ void print_help(const Command& command) {
 }
 
 const Command& find_command(const std::string& name) {
-    for (const Command* command : commands)
+    for (const Command* command : kCommands)
         if (name == command->name) return *command;
     throw UsageError("there is no command called '" + name + "'");
 }
 
 // Leaves --help among the options.
 Arguments parse(const Command& command, int count, char** words) {
-    constexpr int with_value = 256;
+    constexpr int kWithValue = 256;
     std::vector<option> options = {{"help", no_argument, nullptr, 'h'},
                                    {"json", no_argument, nullptr, 'j'}};
     for (const std::string& name : command.options)
-        options.push_back({name.c_str(), required_argument, nullptr, with_value});
+        options.push_back({name.c_str(), required_argument, nullptr, kWithValue});
     options.push_back({});
 
     Arguments arguments;
@@ -49,7 +53,7 @@ Arguments parse(const Command& command, int count, char** words) {
             arguments.options["help"];
         else if (found == 'j')
             arguments.json = true;
-        else if (found == with_value)
+        else if (found == kWithValue)
             arguments.options[options[index].name] = optarg;
         else if (found == ':')
             throw UsageError(std::string(words[optind - 1]) + " needs a value");
@@ -75,6 +79,10 @@ int run(int count, char** words) {
         count > 2 ? print_help(find_command(words[2])) : print_help();
         return 0;
     }
+    if (name == "--version") {
+        std::printf("swroce %s, ABI %d\n", TEXT(SWROCE_VERSION), SWROCE_ABI_VERSION);
+        return 0;
+    }
     const Command& command = find_command(name);
     const Arguments arguments = parse(command, count - 1, words + 1);
     if (!arguments.options.contains("help")) return command.run(arguments);
@@ -92,9 +100,9 @@ int main(int count, char** words) {
         return status;
     } catch (const swroce::UsageError& error) {
         std::fprintf(stderr, "swroce: %s; see swroce --help\n", error.what());
-        return swroce::exit_usage;
+        return swroce::kExitUsage;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "swroce: %s\n", error.what());
-        return swroce::exit_failure;
+        return swroce::kExitFailure;
     }
 }

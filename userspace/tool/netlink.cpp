@@ -108,7 +108,10 @@ Message& Message::nest(int type, const std::function<void()>& fill) {
 
 Netlink::Netlink(int protocol) : socket_(nl_socket_alloc(), nl_socket_free) {
     if (!socket_) throw std::bad_alloc();
-    checked(nl_connect(get(), protocol));
+    const int result = nl_connect(get(), protocol);
+    if (result < 0 && protocol == NETLINK_RDMA)
+        throw Error("cannot reach the kernel's RDMA core; try modprobe ib_core");
+    checked(result);
     nl_socket_enable_msg_peek(get());
     // libnl counts only the replies that its own loop has read.
     nl_socket_disable_seq_check(get());

@@ -7,14 +7,19 @@
 namespace swroce {
 namespace {
 
+void print_settings(const Settings& settings) {
+    for (const auto& [name, value] : setting_words(settings))
+        std::printf("%-16s %s\n", name.c_str(), value.c_str());
+}
+
 void show_all(bool json) {
     Json devices = Json::object();
     const char* gap = "";
     for (const auto& [device, settings] : read_all_settings()) {
-        devices.set(device, settings_json(settings));
+        devices.set(device, settings_json(settings.values));
         if (json) continue;
         std::printf("%s%s:\n", gap, device.c_str());
-        print_settings(settings);
+        print_settings(settings.values);
         gap = "\n";
     }
     if (json) devices.print();
@@ -38,13 +43,13 @@ int run(const Arguments& arguments) {
 
 }  // namespace
 
-const Command set_command = {
+const Command kSet = {
     "set",
     "[DEVICE [NAME VALUE]...]",
     "show or change the settings of a device",
     "With no NAME, shows every setting; with no DEVICE, those of every device. A change takes\n"
-    "effect at once, wholly or not at all, and lasts as long as the device. Run it in the network\n"
-    "namespace of the device's netdev.\n"
+    "effect at once, wholly or not at all, and lasts as long as the device; to keep it, put it\n"
+    "in /etc/swroce/links. Run this in the network namespace of the device's netdev.\n"
     "\n"
     "  swroce set swr0 gso never max_window 1024\n",
     {},

@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <charconv>
-#include <cstdio>
 
 #include "error.h"
 #include "netlink.h"
@@ -23,10 +22,10 @@ struct Setting {
     bool has_word(uint32_t value) const { return value < words.size(); }
 };
 
-constexpr const char* gso_words[] = {"auto", "always", "never"};
+constexpr const char* kGsoWords[] = {"auto", "always", "never"};
 static_assert(SWROCE_GSO_AUTO == 0 && SWROCE_GSO_ALWAYS == 1 && SWROCE_GSO_NEVER == 2);
 
-constexpr Setting known[] = {
+constexpr Setting kSettings[] = {
     {SWROCE_SETTING_ECN, "ecn"},
     {SWROCE_SETTING_CNP_INTERVAL_US, "cnp_interval_us"},
     {SWROCE_SETTING_CNP_DSCP, "cnp_dscp"},
@@ -39,15 +38,15 @@ constexpr Setting known[] = {
     {SWROCE_SETTING_MIN_PROBE_US, "min_probe_us"},
     {SWROCE_SETTING_HOLD_QP_KIB, "hold_qp_kib"},
     {SWROCE_SETTING_HOLD_DEVICE_KIB, "hold_device_kib"},
-    {SWROCE_SETTING_GSO, "gso", gso_words},
+    {SWROCE_SETTING_GSO, "gso", kGsoWords},
     {SWROCE_SETTING_DIRECT, "direct"},
     {SWROCE_SETTING_LINGER_US, "linger_us"},
     {SWROCE_SETTING_POLL_MS, "poll_ms"},
 };
-static_assert(std::size(known) == SWROCE_SETTING_MAX);
+static_assert(std::size(kSettings) == SWROCE_SETTING_MAX);
 
 const Setting& named(const std::string& name) {
-    for (const Setting& setting : known)
+    for (const Setting& setting : kSettings)
         if (name == setting.name) return setting;
     throw UsageError("there is no setting called '" + name + "'");
 }
@@ -84,13 +83,14 @@ public:
         return result;
     }
 
-    std::map<std::string, Settings> request(const Message& message) {
-        std::map<std::string, Settings> devices;
+    std::map<std::string, DeviceSettings> request(const Message& message) {
+        std::map<std::string, DeviceSettings> devices;
         socket_.request(message, [&](const nlmsghdr* reply) {
             const Attributes attributes(reply, GENL_HDRLEN);
             const Attributes values = attributes.nest(SWROCE_ATTR_SETTINGS);
-            Settings& settings = devices[attributes.text(SWROCE_ATTR_DEVICE)];
-            for (const Setting& setting : known)
+            auto& [netdev, settings] = devices[attributes.text(SWROCE_ATTR_DEVICE)];
+            netdev = attributes.number(SWROCE_ATTR_IFINDEX).value_or(0);
+            for (const Setting& setting : kSettings)
                 if (const auto value = values.number(setting.id)) settings[setting.id] = *value;
         });
         return devices;
@@ -119,20 +119,20 @@ Settings parse_settings(std::span<const std::string> words) {
     return settings;
 }
 
-void print_settings(const Settings& settings) {
-    for (const Setting& setting : known) {
+std::vector<std::pair<std::string, std::string>> setting_words(const Settings& settings) {
+    std::vector<std::pair<std::string, std::string>> words;
+    for (const Setting& setting : kSettings) {
         if (!settings.contains(setting.id)) continue;
         const uint32_t value = settings.at(setting.id);
-        if (setting.has_word(value))
-            std::printf("%-16s %s\n", setting.name, setting.words[value]);
-        else
-            std::printf("%-16s %u\n", setting.name, value);
+        words.emplace_back(setting.name,
+                           setting.has_word(value) ? setting.words[value] : std::to_string(value));
     }
+    return words;
 }
 
 Json settings_json(const Settings& settings) {
     Json json = Json::object();
-    for (const Setting& setting : known) {
+    for (const Setting& setting : kSettings) {
         if (!settings.contains(setting.id)) continue;
         const uint32_t value = settings.at(setting.id);
         json.set(setting.name, setting.has_word(value) ? Json(setting.words[value]) : Json(value));
@@ -140,16 +140,20 @@ Json settings_json(const Settings& settings) {
     return json;
 }
 
+bool module_loaded() {
+    return genl_ctrl_resolve(Netlink(NETLINK_GENERIC).get(), SWROCE_GENL_NAME) >= 0;
+}
+
 Settings read_settings(const std::string& device) try {
     Family family;
     Message message = family.message(SWROCE_CMD_GET);
     message.put_text(SWROCE_ATTR_DEVICE, device);
-    return family.request(message)[device];
+    return family.request(message)[device].values;
 } catch (const Error& error) {
     throw about(device, error);
 }
 
-std::map<std::string, Settings> read_all_settings() {
+std::map<std::string, DeviceSettings> read_all_settings() {
     Family family;
     return family.request(family.message(SWROCE_CMD_GET, NLM_F_DUMP));
 }

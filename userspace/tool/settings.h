@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "json.h"
 
@@ -17,12 +18,19 @@ using Settings = std::map<int, uint32_t>;
 // From NAME VALUE pairs. The ranges are the kernel's to check.
 Settings parse_settings(std::span<const std::string> words);
 
-void print_settings(const Settings& settings);
+// The reverse.
+std::vector<std::pair<std::string, std::string>> setting_words(const Settings& settings);
 Json settings_json(const Settings& settings);
 
+struct DeviceSettings {
+    int netdev = 0;
+    Settings values;
+};
+
+bool module_loaded();
 Settings read_settings(const std::string& device);
 // Of every device whose netdev is in this namespace.
-std::map<std::string, Settings> read_all_settings();
+std::map<std::string, DeviceSettings> read_all_settings();
 void write_settings(const std::string& device, const Settings& settings);
 
 }  // namespace swroce

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# What goes around the module, the provider and the tool on a real system.
+
+UNIT_DIR ?= $(PREFIX)/lib/systemd/system
+UDEV_DIR ?= $(PREFIX)/lib/udev/rules.d
+LINKS := $(DESTDIR)/etc/swroce/links
+
+# Enabled by a link beside the unit, so that a staged tree needs no systemctl.
+UNIT_LINK := $(DESTDIR)$(UNIT_DIR)/multi-user.target.wants/swroce.service
+
+# $(call install_filled,FILE,FOLDER)
+install_filled = sed 's|@BINDIR@|$(PREFIX)/bin|' packaging/$(1) | \
+	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)/$(1)"
+
+reload_systemd = [ -n "$(DESTDIR)" ] || [ ! -d /run/systemd/system ] || systemctl daemon-reload
+
+.PHONY: install install-user install-module install-units uninstall deb
+
+install: install-module install-user
+ifdef LINK
+	grep -qxF '$(LINK)' "$(LINKS)" || printf '\n%s\n' '$(LINK)' >>"$(LINKS)"
+	$(if $(DESTDIR),,$(PREFIX)/bin/swroce apply)
+endif
+
+install-user: install-provider install-tool install-units
+
+install-module: module
+	@scripts/install-module $(KDIR) "$(DESTDIR)"
+
+install-units:
+	$(call install_filled,swroce.service,$(UNIT_DIR))
+	$(call install_filled,90-swroce.rules,$(UDEV_DIR))
+	install -d "$(dir $(UNIT_LINK))"
+	ln -sf ../swroce.service "$(UNIT_LINK)"
+	[ -e "$(LINKS)" ] || install -D -m 644 packaging/links "$(LINKS)"
+	$(reload_systemd)
+
+# For every kernel and libibverbs, as either may have changed since. An edited links file stays.
+uninstall:
+	@scripts/uninstall-module "$(DESTDIR)"
+	rm -f "$(DESTDIR)$(PROVIDER_DIR)"/libswroce-rdmav*.so \
+		"$(DESTDIR)$(PROVIDER_CONFIG_DIR)/swroce.driver" \
+		"$(DESTDIR)$(PREFIX)/bin/swroce" "$(DESTDIR)$(PREFIX)/share/man/man8/swroce.8" \
+		"$(UNIT_LINK)" "$(DESTDIR)$(UNIT_DIR)/swroce.service" \
+		"$(DESTDIR)$(UDEV_DIR)/90-swroce.rules"
+	! cmp -s packaging/links "$(LINKS)" || rm "$(LINKS)"
+	[ ! -d "$(dir $(LINKS))" ] || rmdir --ignore-fail-on-non-empty "$(dir $(LINKS))"
+	$(reload_systemd)
+
+deb: provider tool
+	+@scripts/build-debs $(VERSION) $(BUILD)

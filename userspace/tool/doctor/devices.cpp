@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The devices that there are, and those that there should be.
+#include <net/if.h>
+
+#include <algorithm>
+#include <cinttypes>
+
+#include "doctor/checks.h"
+#include "error.h"
+#include "links_file.h"
+#include "rdma.h"
+#include "system.h"
+
+namespace swroce {
+namespace {
+
+// That of the route to the peer, or else of the default route, or else any that could serve.
+Netdev likely_netdev(const Case& subject) {
+    const auto route = subject.route ? subject.route : route_to(Address::resolve("192.0.2.0"));
+    if (const auto netdev = read_netdev(route && !route->local ? route->netdev : 0)) return *netdev;
+    for (const Netdev& netdev : read_netdevs())
+        if (netdev.ethernet && netdev.up) return netdev;
+    return {.name = "NETDEV"};
+}
+
+void check_device(const Device& device, Findings& findings) {
+    const Netdev& netdev = device.netdev;
+    const std::string name = quoted(netdev.name), about = device.name + ": " + netdev.name;
+
+    if (!device.index)
+        findings.fault(device.name +
+                           " is in another namespace than its netdev, and the RDMA "
+                           "core is in exclusive mode; move it here from there",
+                       "rdma dev set " + quoted(device.name) + " netns NAMESPACE");
+    else if (!netdev.up)
+        findings.fault(about + " is down", "ip link set " + name + " up");
+    else if (!netdev.carrier)
+        findings.fault(about + " has no carrier; check its cable, or its other end",
+                       "ethtool " + name);
+    else if (netdev.mtu < kMinPathMtu + kHeaderRoom)
+        findings.fault(about + format(" has an MTU of %u, and RoCE needs %u", netdev.mtu,
+                                      kMinPathMtu + kHeaderRoom),
+                       "ip link set " + name + " mtu 1500");
+    else if (!netdev.ethernet)
+        findings.warning(
+            about +
+                " is not Ethernet, so programs that use rdma_cm cannot connect; "
+                "a dummy netdev serves one host",
+            "ip link add rdma0 up type dummy && " + add_link_command({.name = "rdma0"}));
+    else
+        findings.ok(about + format(" is up, with a path MTU of %u", device.path_mtu()));
+}
+
+void check_link(const Case& subject, const LinksFile& file, const Link& link, Findings& findings) {
+    const int index = int(if_nametoindex(link.netdev.c_str()));
+    const auto matches = [&](const Device& device) {
+        return device.name == link.device && device.netdev.index == index;
+    };
+    if (!index)
+        findings.warning(file.describe({link.line, "there is no netdev called " + link.netdev}),
+                         format("editor +%u %s", link.line, kLinksPath));
+    else if (std::ranges::none_of(subject.devices, matches))
+        findings.fault(file.describe({link.line, link.device + " is not on " + link.netdev}),
+                       "swroce apply");
+}
+
+}  // namespace
+
+void check_links(const Case& subject, Findings& findings) {
+    LinksFile file;
+    try {
+        file = LinksFile::read(kLinksPath);
+    } catch (const Error& error) {
+        return findings.fault(error.what(), format("editor %s", kLinksPath));
+    }
+    for (const BadLine& bad : file.bad_lines)
+        findings.fault(file.describe(bad), format("editor +%u %s", bad.line, kLinksPath));
+    for (const Link& link : file.links) check_link(subject, file, link, findings);
+    if (findings.all().empty() && !file.links.empty())
+        findings.ok(format("every link of %s is there", kLinksPath));
+}
+
+void check_devices(const Case& subject, Findings& findings) {
+    if (subject.devices.empty())
+        findings.fault("no swroce device has its netdev in this namespace",
+                       add_link_command(likely_netdev(subject)));
+    for (const Device& device : subject.devices) check_device(device, findings);
+}
+
+void check_gids(const Case& subject, Findings& findings) {
+    for (const Device& device : subject.devices) {
+        if (!device.index || !device.active()) continue;
+        std::string usable;
+        for (const Gid& gid : device.gids())
+            if (!gid.address.link_local())
+                usable += format("%sGID %u is %s", usable.empty() ? "" : ", ", gid.index,
+                                 gid.address.text().c_str());
+        if (usable.empty())
+            findings.warning(device.name + " has no GID but a link-local one, as " +
+                                 device.netdev.name + " has no other address",
+                             "ip address add ADDRESS/PREFIX dev " + quoted(device.netdev.name));
+        else
+            findings.ok(device.name + ": " + usable);
+    }
+}
+
+void check_icrc(const Case& subject, Findings& findings) {
+    for (const Device& device : subject.devices)
+        if (const uint64_t errors =
+                device.index ? Rdma().counters(*device.index)["rx_icrc_errors"] : 0)
+            findings.warning(
+                format("%s has dropped %" PRIu64
+                       " packets for a wrong ICRC; unless there is NAT on "
+                       "the way, the sender's NIC is cutting batches wrongly, so run this there",
+                       device.name.c_str(), errors),
+                "swroce set DEVICE gso never");
+}
+
+}  // namespace swroce

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "rdma.h"
+
+#include <netlink/attr.h>
+#include <rdma/rdma_netlink.h>
+
+#include <span>
+
+#include "error.h"
+#include "system.h"
+
+namespace swroce {
+namespace {
+
+constexpr uint32_t kPort = 1;
+
+// In the order of the kernel's enum ib_qp_type and enum ib_qp_state.
+constexpr const char* kTypes[] = {"SMI", "GSI", "RC", "UC", "UD"};
+constexpr const char* kStates[] = {"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
+
+Message command(int number, int flags = 0) {
+    return {RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, number), flags};
+}
+
+std::string name_of(std::optional<uint64_t> value, std::span<const char* const> names) {
+    return value && *value < names.size() ? names[*value] : "?";
+}
+
+// A driver's attributes come as a name, perhaps a way to print it, and a value.
+Figures driver_figures(const Attributes& attributes) {
+    Figures figures;
+    std::string name;
+    for (const nlattr* attribute : attributes.all()) {
+        const int type = nla_type(attribute);
+        if (type == RDMA_NLDEV_ATTR_DRIVER_STRING)
+            name = Attributes::text(attribute);
+        else if (type == RDMA_NLDEV_ATTR_DRIVER_U32 || type == RDMA_NLDEV_ATTR_DRIVER_U64)
+            figures[name] = Attributes::number(attribute).value_or(0);
+    }
+    return figures;
+}
+
+QueuePair to_queue_pair(const Attributes& entry) {
+    const uint32_t pid = entry.number(RDMA_NLDEV_ATTR_RES_PID).value_or(0);
+    return {
+        .number = uint32_t(entry.number(RDMA_NLDEV_ATTR_RES_LQPN).value_or(0)),
+        .type = name_of(entry.number(RDMA_NLDEV_ATTR_RES_TYPE), kTypes),
+        .state = name_of(entry.number(RDMA_NLDEV_ATTR_RES_STATE), kStates),
+        .pid = pid,
+        .owner = pid ? process_name(pid) : entry.text(RDMA_NLDEV_ATTR_RES_KERN_NAME),
+        .figures = driver_figures(entry.nest(RDMA_NLDEV_ATTR_DRIVER)),
+    };
+}
+
+}  // namespace
+
+Rdma::Rdma() : socket_(NETLINK_RDMA) {}
+
+std::map<std::string, uint32_t> Rdma::devices() {
+    std::map<std::string, uint32_t> devices;
+    socket_.request(command(RDMA_NLDEV_CMD_GET, NLM_F_DUMP), [&](const nlmsghdr* reply) {
+        const Attributes attributes(reply, 0);
+        devices[attributes.text(RDMA_NLDEV_ATTR_DEV_NAME)] =
+            attributes.number(RDMA_NLDEV_ATTR_DEV_INDEX).value_or(0);
+    });
+    return devices;
+}
+
+Figures Rdma::counters(uint32_t device) {
+    Message message = command(RDMA_NLDEV_CMD_STAT_GET);
+    message.put_u32(RDMA_NLDEV_ATTR_DEV_INDEX, device).put_u32(RDMA_NLDEV_ATTR_PORT_INDEX, kPort);
+
+    Figures figures;
+    socket_.request(message, [&](const nlmsghdr* reply) {
+        const Attributes table = Attributes(reply, 0).nest(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+        for (const nlattr* nest : table.all()) {
+            const Attributes entry(nest);
+            figures[entry.text(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME)] =
+                entry.number(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE).value_or(0);
+        }
+    });
+    return figures;
+}
+
+std::vector<QueuePair> Rdma::queue_pairs(uint32_t device) {
+    Message message = command(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP);
+    message.put_u32(RDMA_NLDEV_ATTR_DEV_INDEX, device);
+
+    std::vector<QueuePair> pairs;
+    socket_.request(message, [&](const nlmsghdr* reply) {
+        const Attributes table = Attributes(reply, 0).nest(RDMA_NLDEV_ATTR_RES_QP);
+        for (const nlattr* entry : table.all()) pairs.push_back(to_queue_pair(Attributes(entry)));
+    });
+    return pairs;
+}
+
+std::optional<CharDevice> Rdma::node(const Message& message) try {
+    CharDevice node;
+    socket_.request(message, [&](const nlmsghdr* reply) {
+        const Attributes attributes(reply, 0);
+        node.path = "/dev/infiniband/" + attributes.text(RDMA_NLDEV_ATTR_CHARDEV_NAME);
+        node.number = attributes.number(RDMA_NLDEV_ATTR_CHARDEV).value_or(0);
+    });
+    return node;
+} catch (const Error& error) {
+    if (error.code() != ENOENT && error.code() != EOPNOTSUPP) throw;
+    return std::nullopt;
+}
+
+std::optional<CharDevice> Rdma::verbs_node(uint32_t device) {
+    return node(command(RDMA_NLDEV_CMD_GET_CHARDEV)
+                    .put_u32(RDMA_NLDEV_ATTR_DEV_INDEX, device)
+                    .put_text(RDMA_NLDEV_ATTR_CHARDEV_TYPE, "uverbs"));
+}
+
+std::optional<CharDevice> Rdma::cm_node() {
+    return node(
+        command(RDMA_NLDEV_CMD_GET_CHARDEV).put_text(RDMA_NLDEV_ATTR_CHARDEV_TYPE, "rdma_cm"));
+}
+
+void Rdma::add_link(const std::string& name, const std::string& netdev) {
+    socket_.request(command(RDMA_NLDEV_CMD_NEWLINK)
+                        .put_text(RDMA_NLDEV_ATTR_DEV_NAME, name)
+                        .put_text(RDMA_NLDEV_ATTR_LINK_TYPE, "swroce")
+                        .put_text(RDMA_NLDEV_ATTR_NDEV_NAME, netdev));
+}
+
+}  // namespace swroce
