@@ -112,7 +112,8 @@ TEST_F(Incast, AllSendersProgress) {
     constexpr size_t kSize = 256 * kKiB;
     std::deque<Device> devices;
 
-    a.ip("link add switch up type bridge\n" + veth("out", b, "wire") + "link set out master switch\n");
+    a.ip("link add switch up type bridge\n" + veth("out", b, "wire") +
+         "link set out master switch\n");
     a.run("tc -batch -",
           "qdisc add dev out root handle 1: tbf rate 8mbit burst 4000 limit 1000000\n"
           "qdisc add dev out parent 1: red limit 1000000 min 10000 max 40000 avpkt 1100 "

@@ -83,7 +83,8 @@ bool Seen::icrc_is_right() const {
     memcpy(&stored, &packet[packet.size() - sizeof(stored)], sizeof(stored));
     uint8_t* ip = &masked[8];
     if (ipv6) ip[0] |= 0x0f;
-    for (const size_t at : ipv6 ? std::array<size_t, 4>{1, 2, 3, 7} : std::array<size_t, 4>{1, 8, 10, 11})
+    for (const size_t at :
+         ipv6 ? std::array<size_t, 4>{1, 2, 3, 7} : std::array<size_t, 4>{1, 8, 10, 11})
         ip[at] = 0xff;
     for (const size_t at : {6, 7, 12}) ip[ip_size(ipv6) + at] = 0xff;
     return crc32_z(0, masked.data(), masked.size()) == le32toh(stored);

@@ -15,7 +15,8 @@ protected:
     // Puts a VLAN on the link, whose PCP is the priority.
     void add_vlan() const {
         const std::string add =
-            "link add tagged link wire up type vlan id 7 egress-qos-map 1:1 2:2 3:3 4:4 5:5 6:6 7:7\n";
+            "link add tagged link wire up type vlan id 7 egress-qos-map 1:1 2:2 3:3 4:4 5:5 6:6 "
+            "7:7\n";
 
         a.run("ethtool -K wire txvlan off");
         a.ip(add + "address add " + ends.a + "/24 dev tagged\n");
@@ -127,7 +128,7 @@ TEST_F(Pause, StalledPriorityLosesNothingAndHoldsUpNoOther) {
     for (int i = 0; i < 1024; i++) ASSERT_EQ(datagrams.next().status, IBV_WC_SUCCESS);
     EXPECT_TRUE(same(paused.local.all(), paused.remote.all()));
     await("every datagram", [&] { return counter(far, "rx_unknown_qp") == 1024; });
-    EXPECT_EQ(counter(far, "out_of_sequence"), 0U);
+    EXPECT_EQ(counter(near, "tx_dropped"), 0U);
     EXPECT_TRUE(contains(a.run("tc -s qdisc show dev wire parent 1:2"), "dropped 0,"));
 }
 
@@ -150,8 +151,8 @@ TEST_F(LocalDrops, ManyQpsOnATinyQdisc) {
                                  Options{.mtu = IBV_MTU_4096, .timeout = 18});
     for (size_t i = 0; i < kQps; i++)
         connections[i].a.post({.opcode = IBV_WR_RDMA_WRITE,
-                               .sges = {source.sge(0, 1), source.sge(1, 4095),
-                                        source.sge(4096, 17), source.sge(4113, kMiB - 4113)},
+                               .sges = {source.sge(0, 1), source.sge(1, 4095), source.sge(4096, 17),
+                                        source.sge(4113, kMiB - 4113)},
                                .remote = target.at(i * kMiB)});
     for (size_t i = 0; i < kQps; i++) {
         ASSERT_EQ(connections[i].a.next().status, IBV_WC_SUCCESS) << i;

@@ -68,7 +68,8 @@ TEST_F(Recovery, ReplayOfADeregisteredRegionIsAnAccessError) {
 
 TEST_F(Recovery, RnrGapIsKeptWhateverTheAckTimeout) {
     constexpr uint8_t k164Milliseconds = 28;
-    const Connection connection = connect(kOnLink[0], {.timeout = 14, .rnr_timer = k164Milliseconds});
+    const Connection connection =
+        connect(kOnLink[0], {.timeout = 14, .rnr_timer = k164Milliseconds});
     const auto start = std::chrono::steady_clock::now();
 
     fill(connection.local.all());
@@ -77,7 +78,8 @@ TEST_F(Recovery, RnrGapIsKeptWhateverTheAckTimeout) {
     connection.b.receive({connection.remote.sge()});
     ASSERT_EQ(connection.a.next().status, IBV_WC_SUCCESS);
 
-    const auto gaps = (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(163840);
+    const auto gaps =
+        (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(163840);
     EXPECT_TRUE(same(connection.local.part(0, 100), connection.remote.part(0, 100)));
     EXPECT_GE(counter(near, "rnr_nak_retry_err"), 2U);
     EXPECT_LE(counter(near, "rnr_nak_retry_err"), static_cast<uint64_t>(gaps) + 1);

@@ -90,8 +90,8 @@ TEST(Congestion, OneQpFillsALongPath) {
 }
 
 TEST(Congestion, RisingRoundTripStandsInForCnps) {
-    Outcome outcome = run(
-        {.senders = 8, .mbps = 1000, .duration = 500 * kMillisecond, .plain_receivers = true});
+    Outcome outcome =
+        run({.senders = 8, .mbps = 1000, .duration = 500 * kMillisecond, .plain_receivers = true});
 
     EXPECT_GE(outcome.share, 0.9);
     EXPECT_EQ(outcome.drops, 0U);

@@ -133,10 +133,10 @@ void Run::enqueue(Event event) {
         outcome_.late_drops += late;
         return;
     }
-    event.marked = queued >= fabric_.mark_max ||
-                   (queued > fabric_.mark_min &&
-                    random_.below((fabric_.mark_max - fabric_.mark_min) * 100) <
-                        (queued - fabric_.mark_min) * fabric_.mark_percent);
+    event.marked =
+        queued >= fabric_.mark_max ||
+        (queued > fabric_.mark_min && random_.below((fabric_.mark_max - fabric_.mark_min) * 100) <
+                                          (queued - fabric_.mark_min) * fabric_.mark_percent);
     port_free_ = std::max(port_free_, now_) + time_of(bytes, fabric_.mbps);
     propagate(port_free_, std::move(event));
 }
@@ -182,8 +182,8 @@ void Run::take_turn(Host& host, const Event& event) {
     // Each PSN that the sink gets past is one packet's payload, delivered in order.
     if (!host.source)
         outcome_.mbps[host.index][now_ * Outcome::kBins / fabric_.duration] +=
-            (node.rsp.psn + node.req.psn_unacked - before) * std::min(fabric_.size, 4096U) * 8000.0 *
-            Outcome::kBins / static_cast<double>(fabric_.duration);
+            (node.rsp.psn + node.req.psn_unacked - before) * std::min(fabric_.size, 4096U) *
+            8000.0 * Outcome::kBins / static_cast<double>(fabric_.duration);
 }
 
 void Run::sum_up() {

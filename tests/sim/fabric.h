@@ -15,7 +15,8 @@ struct Fabric {
     u64 duration = 50 * kMillisecond;
     u64 stagger = 0;  // from one sender's start to the next
 
-    // The port's queue, in bytes. It marks with a chance that rises to `mark_percent` at `mark_max`.
+    // The port's queue, in bytes. It marks with a chance that rises to `mark_percent` at
+    // `mark_max`.
     u64 buffer = 16 << 20;
     u64 mark_min = 100 << 10;
     u64 mark_max = 400 << 10;

@@ -11,8 +11,7 @@ u32 icrc(const Bytes& frame, u32 header_len) {
     swr_icrc_prefix_init(&prefix, ip_and_udp, false);
     swr_icrc_prefix_fill(&prefix, frame.data(), header_len, frame.size(), 0);
     u32 crc = crc32_le(0, prefix.bytes + prefix.start, prefix.length);
-    return htole32(
-        ~crc32_le(crc, &frame[header_len], frame.size() - header_len - SWR_ICRC_LEN));
+    return htole32(~crc32_le(crc, &frame[header_len], frame.size() - header_len - SWR_ICRC_LEN));
 }
 
 }  // namespace

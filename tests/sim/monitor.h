@@ -10,7 +10,7 @@ namespace sim {
 
 class Monitor {
 public:
-    Monitor(const swr_attr& attr, u32 first_psn) 
+    Monitor(const swr_attr& attr, u32 first_psn)
         : attr_(attr), answered_(first_psn), unsent_(first_psn) {}
 
     void sent(const swr_pkt& pkt, u32 window);

@@ -38,7 +38,8 @@ void run_seeds(swr_qp_type type, std::initializer_list<swr_counter> provoked) {
 TEST(Seeds, Rc) {
     run_seeds(SWR_QP_RC, {SWR_CNT_RX_MALFORMED, SWR_CNT_RX_ICRC, SWR_CNT_OUT_OF_SEQUENCE,
                           SWR_CNT_DUPLICATE_REQUEST, SWR_CNT_STALE_RESPONSE, SWR_CNT_SEQ_NAK,
-                          SWR_CNT_IMPLIED_NAK, SWR_CNT_RNR_NAK, SWR_CNT_ACK_TIMEOUT, SWR_CNT_PROBES, SWR_CNT_CNP_HANDLED});
+                          SWR_CNT_IMPLIED_NAK, SWR_CNT_RNR_NAK, SWR_CNT_ACK_TIMEOUT, SWR_CNT_PROBES,
+                          SWR_CNT_CNP_HANDLED});
 }
 
 TEST(Seeds, Uc) {

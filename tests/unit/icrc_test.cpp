@@ -22,8 +22,7 @@ u32 ours(const Bytes& packet, const Bytes& first_of_batch) {
     if (!swr_pkt_parse(&pkt, &packet[bth], size)) throw std::runtime_error("malformed");
     u32 header_len = pkt.op.header_len;
     swr_icrc_prefix_init(&prefix, first_of_batch.data(), bth == 48);
-    swr_icrc_prefix_fill(&prefix, &packet[bth], header_len, size,
-                                       get_unaligned_be16(&packet[4]));
+    swr_icrc_prefix_fill(&prefix, &packet[bth], header_len, size, get_unaligned_be16(&packet[4]));
     u32 crc = crc32_le(0, prefix.bytes + prefix.start, prefix.length);
     return ~crc32_le(crc, &packet[bth + header_len], size - header_len - 4);
 }

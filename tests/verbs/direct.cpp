@@ -21,13 +21,15 @@ protected:
     void move_bytes(ibv_wr_opcode opcode, size_t size) const {
         fill(local.all());
         fill(remote.all());
-        if (opcode == IBV_WR_SEND) link.b.receive({remote.sge(3, 1000), remote.sge(1003, kSize - 1003)});
-        ASSERT_EQ(link.a
-                      .run({.opcode = opcode,
-                            .sges = {local.sge(1, size / 3), local.sge(1 + size / 3, size - size / 3)},
-                            .remote = remote.at(3)})
-                      .status,
-                  IBV_WC_SUCCESS);
+        if (opcode == IBV_WR_SEND)
+            link.b.receive({remote.sge(3, 1000), remote.sge(1003, kSize - 1003)});
+        ASSERT_EQ(
+            link.a
+                .run({.opcode = opcode,
+                      .sges = {local.sge(1, size / 3), local.sge(1 + size / 3, size - size / 3)},
+                      .remote = remote.at(3)})
+                .status,
+            IBV_WC_SUCCESS);
         if (opcode == IBV_WR_SEND) {
             ASSERT_EQ(link.b.next().byte_len, size);
         }
@@ -55,7 +57,8 @@ TEST_F(Direct, LeavesLoAloneUnlessSwitchedOff) {
 }
 
 TEST_F(Direct, ReadSeesNothingOfTheWriteAfterIt) {
-    const Request read = {.opcode = IBV_WR_RDMA_READ, .sges = {local.sge(0, 64)}, .remote = remote.at(0)};
+    const Request read = {
+        .opcode = IBV_WR_RDMA_READ, .sges = {local.sge(0, 64)}, .remote = remote.at(0)};
     const Request write = {
         .opcode = IBV_WR_RDMA_WRITE, .sges = {local.sge(64, 64)}, .remote = remote.at(0)};
     ibv_send_wr first = read.work(), second = write.work();
