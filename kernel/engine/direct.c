@@ -15,8 +15,7 @@
 struct parcel {
 	struct llist_node node;
 	struct swr_burst burst;
-	struct swr_table *keys;
-	struct swr_subject who;
+	struct swr_origin origin;
 	struct in6_addr from;
 	struct in6_addr to;
 	struct swroce_sge sge[];	/* or the inline bytes */
@@ -66,16 +65,21 @@ static struct parcel *pack(struct swr_qp *qp, const struct swr_burst *burst, u32
 	parcel->burst = *burst;
 	parcel->burst.count = count;
 	parcel->burst.wqe = NULL;
-	parcel->keys = &qp->engine->keys;
-	parcel->who = qp->subject;
+	parcel->origin = (struct swr_origin){
+		.span = *source,
+		.keys = &qp->engine->keys,
+		.who = qp->subject,
+		.loan = burst->wqe ? &qp->loan : NULL,
+		.loan_number = qp->loan.number,
+	};
 	parcel->from = qp->flow.route.av.src;
 	parcel->to = qp->flow.route.av.dst;
 	if (source->sge) {
 		memcpy(parcel->sge, source->sge, tail);
-		parcel->burst.source.sge = parcel->sge;
+		parcel->origin.span.sge = parcel->sge;
 	} else if (tail) {
 		memcpy(parcel->sge, source->bytes, tail);
-		parcel->burst.source.bytes = (const u8 *)parcel->sge;
+		parcel->origin.span.bytes = (const u8 *)parcel->sge;
 	}
 	return parcel;
 }
@@ -96,6 +100,16 @@ u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *bu
 	return count;
 }
 
+/* A request is ending without its ACK. Parcels that are on their way count as lost. */
+void swr_direct_recall(struct swr_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+
+	spin_lock(&qp->loan.lock);
+	qp->loan.number++;
+	spin_unlock(&qp->loan.lock);
+}
+
 static bool from_peer(const struct swr_qp *qp, const struct parcel *parcel)
 {
 	const struct swr_av *av = &qp->flow.route.av;
@@ -109,9 +123,7 @@ static bool from_peer(const struct swr_qp *qp, const struct parcel *parcel)
 static void unpack(struct swr_qp *qp, struct parcel *parcel)
 {
 	struct swr_burst *burst = &parcel->burst;
-	struct swr_incoming in = {
-		.origin = { .span = burst->source, .keys = parcel->keys, .who = parcel->who },
-	};
+	struct swr_incoming in = { .origin = parcel->origin };
 	u32 i;
 
 	swr_port_count(&qp->engine->port, SWR_CNT_RX_PACKETS, burst->count);

@@ -10,6 +10,8 @@ struct swr_origin {
 	struct swr_span span;
 	struct swr_table *keys;
 	struct swr_subject who;
+	struct swr_loan *loan;		/* if set, it must still have this number */
+	u32 loan_number;
 };
 
 struct swr_incoming {

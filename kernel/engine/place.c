@@ -107,8 +107,8 @@ static enum swr_placed transfer(struct swr_cursor *to, struct swr_cursor *from, 
 }
 
 /* Two regions are locked at once here, so both cursors give way to a writer. */
-static enum swr_placed place_from_origin(struct swr_qp *qp, const struct swr_incoming *in,
-					 const struct swr_span *span)
+static enum swr_placed copy_origin(struct swr_qp *qp, const struct swr_incoming *in,
+				   const struct swr_span *span)
 {
 	enum swr_isa isa = use_simd();
 	u32 len = in->pkt.len, last = bytes_to_place_last(&in->pkt);
@@ -131,6 +131,22 @@ static enum swr_placed place_from_origin(struct swr_qp *qp, const struct swr_inc
 		swr_cursor_close(&to);
 		swr_cursor_close(&from);
 	} while (unlikely(from.gave_way || to.gave_way));
+	return result;
+}
+
+static enum swr_placed place_from_origin(struct swr_qp *qp, const struct swr_incoming *in,
+					 const struct swr_span *to)
+{
+	struct swr_loan *loan = in->origin.loan;
+	enum swr_placed result;
+
+	if (!loan)
+		return copy_origin(qp, in, to);
+
+	spin_lock(&loan->lock);
+	result = loan->number == in->origin.loan_number ? copy_origin(qp, in, to) :
+							  SWR_PLACE_CORRUPT;
+	spin_unlock(&loan->lock);
 	return result;
 }
 

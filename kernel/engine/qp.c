@@ -277,7 +277,7 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	qp->conn.settings = &qp->engine->port.settings;
 	qp->conn.attr.type = config->limits.type;
 	qp->conn.attr.shared_rq = config->srq;
-	swr_queues_advertise(qp);
+	swr_queues_close(qp);
 
 	return qp->rqe && qp->sq.copies && (replies || config->limits.type != SWR_QP_RC);
 }
@@ -301,6 +301,7 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 		return ERR_PTR(-ENOMEM);
 
 	spin_lock_init(&qp->lock);
+	spin_lock_init(&qp->loan.lock);
 	qp->engine = engine;
 	qp->ibqp = config->ibqp;
 	qp->subject.pd = config->pd;
@@ -341,6 +342,7 @@ void swr_qp_destroy(struct swr_qp *qp)
 	/* From here a turn does nothing, so nothing sets the timer or queues the work. */
 	spin_lock_bh(&qp->lock);
 	qp->dead = true;
+	swr_direct_recall(qp);
 	spin_unlock_bh(&qp->lock);
 	swr_watch_stop(qp);
 	swr_backlog_stop(&qp->flow.backlog);

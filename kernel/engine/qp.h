@@ -37,6 +37,12 @@ struct swr_rq {
 	struct work_struct *limit_work;
 };
 
+/* A QP's leave to a peer on this host to read the buffers of its requests. */
+struct swr_loan {
+	spinlock_t lock;	/* held while the peer copies; inside either QP's lock */
+	u32 number;		/* changes, under both locks, when the buffers are taken back */
+};
+
 struct swr_qp_stats {
 	u64 tx_bytes;
 	u64 rx_bytes;
@@ -66,6 +72,7 @@ struct swr_qp {
 	struct rb_root held[SWR_NR_SIDES];
 	u32 held_bytes;
 	struct mem_cgroup *memcg;	/* of its creator, who pays for them */
+	struct swr_loan loan;
 	struct llist_head inbox;	/* from a peer on this host; needs no lock to add to */
 
 	struct swr_entry entry;

@@ -35,6 +35,8 @@ void swr_host_retire_send(struct swr_conn *conn, struct swroce_cqe *cqe)
 {
 	struct swr_qp *qp = swr_conn_qp(conn);
 
+	if (unlikely(cqe && cqe->status))
+		swr_direct_recall(qp);
 	qp->sq.retired++;
 	swr_ring_release(&qp->sq.ring, 1);
 	if (cqe)
@@ -131,14 +133,22 @@ bool swr_queues_advertise(struct swr_qp *qp)
 	return show_flags(&qp->own_rq.ring, flags, 0) || missed;
 }
 
+void swr_queues_close(struct swr_qp *qp)
+{
+	swr_ring_set_flags(&qp->sq.ring, SWROCE_RING_CLOSED);
+	if (!qp->conn.attr.shared_rq)
+		swr_ring_set_flags(&qp->own_rq.ring, SWROCE_RING_CLOSED);
+}
+
 static void discard(struct swr_ring *ring)
 {
-	swr_ring_set_flags(ring, SWROCE_RING_CLOSED);
 	swr_ring_release(ring, READ_ONCE(ring->shared->tail) - ring->index);
 }
 
 void swr_queues_reset(struct swr_qp *qp)
 {
+	swr_direct_recall(qp);
+	swr_queues_close(qp);
 	qp->sq.fetched = 0;
 	qp->sq.retired = 0;
 	discard(&qp->sq.ring);

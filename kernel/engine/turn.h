@@ -48,11 +48,13 @@ void swr_turn_end(struct swr_qp *qp) __releases(&qp->lock);
 /* queues.c */
 bool swr_queues_advertise(struct swr_qp *qp);
 void swr_queues_notify(struct swr_qp *qp);
+void swr_queues_close(struct swr_qp *qp);
 void swr_queues_reset(struct swr_qp *qp);
 
 /* direct.c */
 struct swr_qp *swr_direct_peer(struct swr_qp *qp);
 u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst);
+void swr_direct_recall(struct swr_qp *qp);
 void swr_direct_receive(struct swr_qp *qp);
 
 /* hold.c */

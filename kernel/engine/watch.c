@@ -75,14 +75,10 @@ static noinline u32 linger_flags(struct swr_qp *qp)
 	if (qp->turn.now < watch->linger_until)
 		return SWROCE_RING_LINGER;
 
-	if (gathered(qp) >= WORTH_THE_WAIT) {
-		linger(qp, qp->turn.now);
-	} else {
-		watch->penalty = gathered(qp) ? PENALTY : 0;
-		watch->eager = false;
-		watch->linger_until = SWR_NEVER;
-	}
-	return watch->linger_until != SWR_NEVER ? SWROCE_RING_LINGER : SWROCE_RING_DOORBELL;
+	watch->eager = gathered(qp) >= WORTH_THE_WAIT;
+	watch->penalty = gathered(qp) && !watch->eager ? PENALTY : 0;
+	watch->linger_until = SWR_NEVER;
+	return SWROCE_RING_DOORBELL;
 }
 
 /* Returns whether the poller has the QP. It keeps it for @ms after the last post. */

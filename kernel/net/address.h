@@ -22,6 +22,7 @@ struct swr_address {
 	netdevice_tracker tracker;
 	struct swr_port *port;
 	struct dst_cache arrivals;	/* for net/demux.h; not of a group */
+	int rp_filter;			/* that they passed */
 	struct rcu_head rcu;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/inetdevice.h>
 #include <net/dst_metadata.h>
 #include <net/route.h>
 #include <net/xfrm.h>
@@ -10,7 +11,9 @@
 static struct dst_cache *cache_for(struct net *net, struct sk_buff *skb, bool ipv6)
 {
 	struct swr_address *address;
+	struct in_device *in_dev;
 	struct in6_addr gid;
+	int filter;
 
 	if (skb->mark || skb->pkt_type != PACKET_HOST || secpath_exists(skb) ||
 	    netif_is_l3_slave(skb->dev) || !READ_ONCE(net->ipv4.sysctl_ip_early_demux) ||
@@ -25,7 +28,17 @@ static struct dst_cache *cache_for(struct net *net, struct sk_buff *skb, bool ip
 		return NULL;
 
 	address = swr_address_find(net, skb->dev->ifindex, &gid, false);
-	return address && address->arrivals.cache ? &address->arrivals : NULL;
+	if (!address || !address->arrivals.cache)
+		return NULL;
+
+	/* The one setting that can forbid a route without flushing the cached ones. */
+	in_dev = __in_dev_get_rcu(skb->dev);
+	filter = in_dev ? IN_DEV_RPFILTER(in_dev) : 0;
+	if (unlikely(filter != READ_ONCE(address->rp_filter))) {
+		dst_cache_reset(&address->arrivals);
+		WRITE_ONCE(address->rp_filter, filter);
+	}
+	return &address->arrivals;
 }
 
 static struct dst_entry *cached(struct dst_cache *cache, const struct sk_buff *skb, bool ipv6,

@@ -256,7 +256,7 @@ static bool worth_holding(struct swr_conn *conn, const struct swr_pkt *pkt)
 
 static void await_missing(struct swr_requester *req, u64 now)
 {
-	req->gap.due = min(req->gap.due, now + (req->recovering ? 0 : req->gap.patience));
+	req->gap.due = min(req->gap.due, now + req->gap.patience);
 }
 
 static void take_held(struct swr_conn *conn, u64 now)

@@ -169,15 +169,21 @@ static bool may_send(const struct swr_conn *conn)
 bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 {
 	struct swr_requester *req = &conn->req;
+	bool requests_first;
 
 	conn->rate.waiting = false;
 	if (unlikely(turn->now >= swr_conn_deadline(conn)) && conn->state != SWR_STATE_ERR) {
 		swr_responder_expire(conn, turn->now);
 		swr_recovery_expire(conn, turn->now);
 	}
+
+	/* The two share the rate and the host's queue, so they take turns at going first. */
+	requests_first = conn->replied_last && conn->rsp.reply_next != conn->rsp.reply_end;
+	if (requests_first && may_send(conn))
+		swr_requester_run(conn, turn);
 	if (swr_reply_is_due(&conn->rsp) && conn->state != SWR_STATE_ERR)
 		swr_reply_run(conn, turn);
-	if (may_send(conn))
+	if (!requests_first && may_send(conn))
 		swr_requester_run(conn, turn);
 
 	if (unlikely(req->draining) && req->head == req->started) {

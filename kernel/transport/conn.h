@@ -180,6 +180,7 @@ struct swr_responder {
 
 struct swr_conn {
 	enum swr_state state;
+	bool replied_last;	/* and did not request */
 	struct swr_attr attr;
 	const struct swr_settings *settings;
 	struct swr_window window;

@@ -65,15 +65,22 @@ static void set_limit(struct swr_conn *conn, u64 limit)
 	conn->rate.limit = clamp_t(u64, limit, least, MAX_RATE);
 }
 
-static void increase(struct swr_conn *conn)
+static u32 additive_step(const struct swr_conn *conn)
 {
 	u64 packet = div64_u64((u64)swr_mtu(conn) * NS_PER_MS, period_ns(conn));
+	u32 target = conn->rate.target;
+
+	return min_t(u64, (packet + int_sqrt(packet * target)) / STEPS_PER_PACKET, target / 8) + 1;
+}
+
+static void increase(struct swr_conn *conn)
+{
 	struct swr_rate *rate = &conn->rate;
-	u32 step = (packet + int_sqrt(packet * rate->target)) / STEPS_PER_PACKET;
+	u32 step = additive_step(conn);
 
 	if (++rate->stage > ADDITIVE_STAGES)
-		step = max(step, rate->step + rate->step / 2);
-	rate->step = min(step, rate->target / 8) + 1;
+		step = max(step, min(rate->step + rate->step / 2 + 1, rate->target / 8));
+	rate->step = step;
 	if (rate->stage > RECOVERY_STAGES)
 		rate->target = min(rate->target + rate->step, MAX_RATE);
 	set_limit(conn, (rate->limit + rate->target + 1) / 2);
@@ -88,6 +95,7 @@ static void end_paced_period(struct swr_conn *conn)
 	if (rate->notified) {
 		rate->alpha += ALPHA_ONE >> shift;
 		/* Or on a port that marks all the time, nothing would even the flows out. */
+		rate->step = additive_step(conn);
 		rate->target = min(rate->target + rate->step, MAX_RATE);
 		set_limit(conn, rate->limit + rate->step);
 	} else if (rate->limited) {
@@ -164,7 +172,6 @@ static void start_pacing(struct swr_conn *conn, u64 now)
 	rate->target = rate->limit;
 	rate->alpha = ALPHA_ONE;
 	rate->notified = false;
-	rate->step = 0;
 	rate->unused = 0;
 	rate->next_send = now;
 }
@@ -184,8 +191,6 @@ void swr_rate_notified(struct swr_conn *conn, u64 now)
 		rate->target = rate->limit;
 	else
 		rate->target -= (rate->target - rate->limit) / 8;
-	if (rate->stage > ADDITIVE_STAGES)
-		rate->step = 0;
 	rate->stage = 0;
 	set_limit(conn, rate->limit - (u64)rate->limit * rate->alpha / (2 * ALPHA_ONE));
 }

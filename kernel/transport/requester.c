@@ -5,7 +5,7 @@
 /* The most packets between two requests for an ACK; a power of two. */
 #define ACK_INTERVAL	64U
 
-/* A window that has filled stays shut until this much is free, or half of it. */
+/* A window that has filled stays shut until this much is free, or a quarter of it. */
 #define WORTH_A_BURST	64U
 
 static bool fenced(const struct swr_conn *conn, const struct swr_wqe *wqe)
@@ -55,7 +55,7 @@ static u32 window_allows(struct swr_conn *conn, u32 wanted)
 
 	if (conn->attr.type != SWR_QP_RC)
 		return wanted;
-	if (unlikely(window->shut) && used + min(size / 2, WORTH_A_BURST) > size) {
+	if (unlikely(window->shut) && used + min(size / 4, WORTH_A_BURST) > size) {
 		window->filled = true;
 		return 0;
 	}
@@ -96,8 +96,10 @@ static u32 transmit(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe
 	swr_rate_sent(conn, turn->now, burst, taken);
 	if (unlikely(old > 0))
 		swr_host_count(conn, SWR_CNT_RESENT_PACKETS, min_t(u32, old, taken));
-	if (taken)
+	if (taken) {
 		conn->req.unasked = taken < burst->count || !burst->ack_at_end;
+		conn->replied_last = false;
+	}
 	conn->req.refused = taken < burst->count && !burst->status;
 	turn->requests -= taken;
 	wqe->status = burst->status;

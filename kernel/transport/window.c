@@ -10,7 +10,7 @@
 #define MIN_WINDOW		4U
 
 /* What a connection may keep in queues, or a receiving CPU would run dry. */
-#define BACKLOG_BYTES		(128 * 1024U)
+#define BACKLOG_BYTES		(192 * 1024U)
 
 #define MAX_RTT_NS		1000000000ULL
 #define MIN_RTT_LIFE_NS		10000000000ULL

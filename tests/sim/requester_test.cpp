@@ -190,6 +190,17 @@ TEST_F(Requester, LinkThatNeverHasRoomTimesOut) {
     EXPECT_EQ(wait(kTimeout), "send 0 RETRY_EXC");
 }
 
+TEST_F(Requester, RepliesDoNotKeepRequestsOffAFullLink) {
+    node.room = 1;
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(node.memory.allocate(9 * kMtu))}), "DATA_FIRST 0");
+    post(SWROCE_WR_SEND);
+    post(SWROCE_WR_READ);
+    for (const char* next : {"SEND_ONLY 0!", "DATA_MIDDLE 1", "READ 1! for 8", "DATA_MIDDLE 2"}) {
+        node.room = 1;
+        EXPECT_EQ(turn(), next);
+    }
+}
+
 TEST_F(Requester, LocalErrorWaitsForEarlierRequests) {
     post(SWROCE_WR_SEND);
     Request bad = request(SWROCE_WR_SEND);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // RC between two QPs of one device, which copies from region to region.
+#include <algorithm>
 #include <fstream>
 #include <thread>
 
@@ -90,6 +91,30 @@ TEST_F(Direct, BadRemoteKeyIsAnAccessError) {
                                    .remote = remote.at(kSize - 4999)}),
                        IBV_WC_REM_ACCESS_ERR));
     EXPECT_TRUE(blank(remote.all()));
+}
+
+// The owner refills a buffer as soon as it is flushed, while another thread's post is under way.
+TEST_F(Direct, FlushedBufferIsNotReadAnyMore) {
+    constexpr size_t kLength = 32 * kKiB;
+
+    for (int round = 0; round < 40; round++) {
+        const Link fresh(device, device);
+
+        std::ranges::fill(local.part(0, kLength), 1);
+        std::ranges::fill(remote.part(0, kLength), 0);
+        {
+            const std::jthread poster([&] {
+                fresh.a.post({.opcode = IBV_WR_RDMA_WRITE,
+                              .sges = {local.sge(0, kLength)},
+                              .remote = remote.at(0)});
+            });
+            usleep(50 * round);
+            fresh.a.move(IBV_QPS_ERR);
+            fresh.a.next();
+            std::ranges::fill(local.part(0, kLength), 2);
+        }
+        ASSERT_EQ(std::ranges::count(remote.part(0, kLength), 2), 0);
+    }
 }
 
 TEST_F(Direct, SourceThatGoesInMidCopyNeverHarmsTheReceiver) {

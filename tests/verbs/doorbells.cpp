@@ -101,6 +101,19 @@ TEST_F(Doorbells, PollingModeNeedsNoSystemCall) {
     EXPECT_EQ(post_and_poll(link), SIGKILL);
 }
 
+// On the debug kernel, lockdep judges this.
+TEST_F(Doorbells, QpsComeAndGoBesideAPolledOne) {
+    const Setting polling("swroce set swr0 poll_ms 100", "swroce set swr0 poll_ms 0");
+    const Link link(near, far);
+
+    for (int i = 0; i < 5; i++) {
+        const Link other(near, far);
+
+        transfer(link, IBV_WR_RDMA_READ, 5000);
+        other.a.post(write_to(remote.at(0)));
+    }
+}
+
 TEST_F(Doorbells, PollerLetsGoOfAnIdleQp) {
     const Setting polling("swroce set swr0 poll_ms 1", "swroce set swr0 poll_ms 0");
     const Link link(near, far);
