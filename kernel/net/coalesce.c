@@ -52,7 +52,6 @@ static bool is_for_us(const struct sk_buff *skb, const void *ip, u32 ip_len)
 
 static void append(struct sk_buff *batch, struct sk_buff *skb)
 {
-	skb_orphan(batch);
 	skb_orphan(skb);
 	__skb_pull(skb, skb_gro_offset(skb));
 
@@ -65,7 +64,9 @@ static void append(struct sk_buff *batch, struct sk_buff *skb)
 	NAPI_GRO_CB(skb)->same_flow = 1;
 	batch->len += skb->len;
 	batch->data_len += skb->len;
-	batch->truesize += skb->truesize;
+	/* A sender on this host is to get back just what it was charged. */
+	if (!batch->destructor)
+		batch->truesize += skb->truesize;
 }
 
 /*

@@ -12,6 +12,9 @@
 #define MAX_BATCH_BYTES		65400U
 #define MAX_BATCH_PACKETS	64U
 
+/* More messages may follow a small one, so a batch does not start in the last bytes of a page. */
+#define LEAST_ROOM		4096U
+
 /* Up to here, a copy into the skb's head is cheaper than a page reference. */
 #define COPY_BREAK		256
 
@@ -266,7 +269,7 @@ bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u
 
 	if (flow->route.may_batch)
 		limit = min(MAX_BATCH_BYTES, size * MAX_BATCH_PACKETS);
-	if (unlikely(!swr_pool_prepare(pool, clamp(expected, size, limit)))) {
+	if (unlikely(!swr_pool_prepare(pool, min(max3(expected, size, LEAST_ROOM), limit)))) {
 		stall(flow, now);
 		return false;
 	}
