@@ -11,10 +11,10 @@ under=()
 
 peer() { nsenter --net=/run/netns/peer "$@"; }
 
-# examine [PEER]
+# examine CHECKS [PEER]: a run of all the checks takes seconds under emulation.
 examine() {
-	status=0
-	report=$("${under[@]}" swroce doctor "$@" 2>&1) || status=$?
+	status=0 checks=$1
+	report=$("${under[@]}" swroce doctor --only "$@" 2>&1) || status=$?
 	echo "$report"
 }
 
@@ -34,17 +34,18 @@ finds() {
 	fail "no $1 of $2 says '$3'"
 }
 
-# healthy [PEER]
+# healthy CHECKS [PEER], where no CHECKS are all of them.
 healthy() {
 	examine "$@"
 	equal "$status" 0
+	contains "$report" "ok  "
 	[[ $'\n'$report != *$'\n'[wsf]* ]] || fail "not every finding is ok"
 }
 
 # cured [PEER]: follows the last advice.
 cured() {
 	eval "$fix"
-	healthy "$@"
+	healthy "$checks" "$@"
 }
 
 has_gids() {
@@ -68,11 +69,11 @@ restore_wire() {
 
 module_missing() {
 	under=(unshare --mount sh -c 'mount -t tmpfs none /lib/modules && exec "$@"' sh)
-	examine
+	examine module
 	finds fault module "not installed for Linux $release" \
 		"apt-get install linux-headers-$release && make install"
 	install -D /dev/null /usr/src/swroce-1/dkms.conf
-	examine
+	examine module
 	finds fault module "DKMS has not built it" "* && dkms autoinstall"
 }
 
@@ -80,21 +81,21 @@ port_held_by_process() {
 	perl -MSocket -e 'socket(S, AF_INET, SOCK_DGRAM, 0); bind(S, sockaddr_in(4791, INADDR_ANY));
 		sleep' &
 	eventually grep -q :12B7 /proc/net/udp
-	examine
+	examine port
 	finds fault port "(perl) has UDP port 4791" "kill $!"
 	eval "$fix"
 }
 
 port_held_by_rxe() {
 	modprobe rdma_rxe
-	examine
+	examine port
 	finds fault port "rxe has UDP port 4791" "rmmod rdma_rxe"
 	eval "$fix"
 }
 
 port_held_by_tunnel() {
 	ip link add tunnel up type vxlan id 1 dstport 4791
-	examine
+	examine port
 	finds fault port "by a tunnel" "ss -ulpn *"
 	contains "$(eval "$fix")" "tunnel:"
 	ip link delete tunnel
@@ -106,17 +107,17 @@ in_exclusive_mode() {
 	ip -n apart link add inner up type dummy
 	under=(ip netns exec apart)
 	"${under[@]}" rdma link add inner type swroce netdev inner
-	examine
+	examine device
 	finds fault device "exclusive mode" "rdma dev set inner netns NAMESPACE"
 	eval "${fix/NAMESPACE/apart}"
-	examine
+	examine device
 	contains "$report" "inner: inner is up"
 	ip netns delete apart
 	eventually rdma system set netns shared
 }
 
 no_device() {
-	examine $PEER
+	examine device $PEER
 	finds fault device "no swroce device" "rdma link add swr0 type swroce netdev wire"
 	eval "$fix"
 	eventually has_gids
@@ -125,46 +126,46 @@ no_device() {
 cm_missing() {
 	rmmod rdma_ucm 2>/dev/null || true
 	install -D /dev/stdin /run/modprobe.d/test.conf <<<"blacklist rdma_ucm"
-	examine
+	examine provider
 	finds fault provider "rdma_ucm is not loaded" "modprobe rdma_ucm"
 	cured
 }
 
 peer_has_no_device() {
-	examine $PEER
+	examine peer $PEER
 	finds fault peer "port 4791 of $PEER is closed" "swroce doctor 192.0.2.1"
 	under=(ip netns exec peer)
-	examine 192.0.2.1
+	examine device 192.0.2.1
 	finds fault device "no swroce device" "rdma link add swr1 type swroce netdev wire"
 	peer sh -c "$fix"
 }
 
 all_is_well() {
-	healthy $PEER
+	healthy "" $PEER
 	contains "$report" "to $PEER from swr0, GID "
 	contains "$report" "$PEER answers pings of 4160 bytes"
-	healthy $PEER6
+	healthy "" $PEER6
 	contains "$report" "$PEER6 answers pings of 4180 bytes"
 	equal "$(</sys/class/infiniband/swr1/ports/1/hw_counters/rx_unknown_qp)" 2
 	equal "$(</sys/class/infiniband/swr1/ports/1/hw_counters/rx_icrc_errors)" 0
-	healthy 192.0.2.1
+	healthy "" 192.0.2.1
 	contains "$(swroce doctor --json)" '[{"check":"module","level":"ok","text":"loaded","fix":null},'
 }
 
 without_root() {
 	under=(setpriv --bounding-set '-net_admin,-net_raw')
-	examine $PEER
+	examine firewall,peer $PEER
 	equal "$status" 0
 	contains "$report" "skipped  firewall: reading the rules takes root"
 	contains "$report" "skipped  peer: pinging the peer takes root"
 	sysctl -qw net.ipv4.ping_group_range="0 0"
-	examine $PEER
+	examine firewall,peer $PEER
 	contains "$report" "answers pings of 4160 bytes"
 }
 
 provider_missing() {
 	under=(env -u RDMAV_DRIVERS)
-	examine
+	examine provider
 	finds fault provider "finds no provider" "make install-provider"
 }
 
@@ -173,14 +174,14 @@ provider_of_another_release() {
 
 	echo 999 >"$scratch/abi"
 	mount --bind "$scratch/abi" $version
-	examine
+	examine provider
 	umount $version
 	finds fault provider "does not match" "make install && rmmod swroce && swroce apply"
 }
 
 node_missing() {
 	rm /dev/infiniband/uverbs0
-	examine
+	examine provider
 	finds fault provider "/dev/infiniband/uverbs0 is missing" "*mknod *"
 	cured
 }
@@ -188,7 +189,7 @@ node_missing() {
 node_forbidden() {
 	chmod 0 /dev/infiniband/uverbs0
 	under=(setpriv --bounding-set -dac_override)
-	examine
+	examine provider
 	finds fault provider "Permission denied" "chmod 666 /dev/infiniband/uverbs0"
 	cured
 }
@@ -203,47 +204,47 @@ context_refused() {
 	echo 0 >tight/cgroup.procs
 	umount --lazy "$scratch/cgroup"
 	cd /
-	examine
+	examine provider
 	finds fault provider "libibverbs cannot open swr0" "dmesg | tail"
 }
 
 low_memlock() {
 	ulimit -l 64
-	examine
+	examine memlock
 	equal "$status" 0
 	finds warning memlock "can register 64 KiB" "echo '* - memlock unlimited' > /etc/security/*"
 }
 
 links_file() {
 	install -D /dev/stdin /etc/swroce/links <<<$'swr0 wire\noops\nswr7 absent\nswr8 spare'
-	examine
+	examine links
 	finds fault links "/etc/swroce/links:2: a line is" "editor +2 /etc/swroce/links"
 	finds warning links ":3: there is no netdev called absent" "editor +3 /etc/swroce/links"
 	finds fault links ":4: swr8 is not on spare" "swroce apply"
 	sed -i 2,3d /etc/swroce/links
 	eval "$fix"
 	rm /etc/swroce/links
-	examine
+	examine gid
 	finds warning gid "swr8 has no GID but" "ip address add ADDRESS/PREFIX dev spare"
 }
 
 netdev_faults() {
 	ip link set spare down
-	examine
+	examine device
 	finds fault device "swr8: spare is down" "ip link set spare up"
 	eval "$fix"
 	ip link set spare carrier off
-	examine
+	examine device
 	finds fault device "spare has no carrier" "ethtool spare"
 	ip link set spare carrier on mtu 300
-	examine
+	examine device
 	finds fault device "spare has an MTU of 300" "ip link set spare mtu 1500"
 	eval "$fix"
 }
 
 not_ethernet() {
 	rdma link add looped type swroce netdev lo
-	examine
+	examine device
 	rdma link delete looped
 	finds warning device "lo is not Ethernet" "ip link add rdma0 up type dummy && rdma link add *"
 }
@@ -252,7 +253,7 @@ no_source_address() {
 	ip route add 2001:db8:1::/64 dev spare
 	ip -6 address flush dev wire
 	ip -6 address flush dev spare
-	examine 2001:db8:1::1
+	examine route 2001:db8:1::1
 	restore_wire
 	rdma link delete swr8
 	finds fault route "spare, which has no address" "ip address add ADDRESS/PREFIX dev spare"
@@ -260,7 +261,7 @@ no_source_address() {
 
 no_route() {
 	peer ip address add 203.0.113.2/32 dev wire
-	examine 203.0.113.2
+	examine route 203.0.113.2
 	finds fault route "no route to 203.0.113.2" "ip route replace 203.0.113.2 dev wire"
 	cured 203.0.113.2
 }
@@ -270,17 +271,17 @@ route_by_another_netdev() {
 		link add tagged link spare up type vlan id 7
 		address add 198.51.100.1/24 dev tagged
 	EOF
-	examine 198.51.100.2
+	examine route 198.51.100.2
 	finds fault route "tagged, which has no swroce device" \
 		"rdma link add swr2 type swroce netdev spare"
-	examine 198.51.100.1
+	examine route 198.51.100.1
 	finds fault route "is this host, but no swroce device" "swroce status"
 	ip link delete spare
 }
 
 route_mtu() {
 	ip route add $PEER dev wire mtu 1400
-	examine $PEER
+	examine route $PEER
 	finds fault route "has an MTU of 1400, and swr0 sends up to 4160" "ip link set wire mtu 1400"
 	cured $PEER
 	ip route delete $PEER
@@ -289,7 +290,7 @@ route_mtu() {
 
 peer_mtu() {
 	peer ip link set wire mtu 1500
-	examine "$1"
+	examine peer "$1"
 	finds fault peer "answers small pings but not" "ip link set wire mtu 1500"
 	cured "$1"
 	peer ip link set wire mtu 4200
@@ -299,7 +300,7 @@ peer_mtu() {
 # with_peer_rule RULE: examines the peer while its firewall has that rule.
 with_peer_rule() {
 	peer nft "table inet test { chain in { type filter hook input priority 0; $1; }; }"
-	examine $PEER
+	examine peer $PEER
 	peer nft flush ruleset
 }
 
@@ -321,7 +322,7 @@ peer_ignores_pings() {
 
 peer_absent() {
 	sysctl -qw net.ipv4.neigh.wire.retrans_time_ms=100
-	examine 192.0.2.99
+	examine peer 192.0.2.99
 	finds fault peer "192.0.2.99 cannot be reached" "ping 192.0.2.99"
 }
 
@@ -341,7 +342,7 @@ nft_policy() {
 		meta l4proto { icmp, icmpv6 } accept; tcp dport 4791 accept;
 		iifname vmap { "wire" : jump lan, "wan" : accept }' \
 		'chain lan { udp dport { 53, 4000-4790 } counter accept comment "not drop"; }'
-	examine
+	examine firewall
 	finds fault firewall "inet test main drops incoming UDP port 4791 on wire, by its policy" \
 		"nft insert rule inet test main udp dport 4791 accept"
 	cured $PEER
@@ -350,16 +351,16 @@ nft_policy() {
 nft_by_source() {
 	nft_rules input accept 'ip saddr 192.0.2.0/30 udp dport 4700-4800 accept;
 		iifname != "lo" meta l4proto udp log prefix "no accept" reject'
-	healthy $PEER
-	examine $PEER6
+	healthy firewall $PEER
+	examine firewall $PEER6
 	finds fault firewall "by the rule 'iifname != \"lo\" meta l4proto udp log" "nft insert *"
-	examine
+	examine firewall
 	finds warning firewall "may drop incoming" "nft insert *"
 }
 
 nft_output() {
 	nft_rules output accept "udp dport 4791 drop"
-	examine $PEER
+	examine peer,firewall $PEER
 	finds fault peer "this host refuses to send" "nft list ruleset; *"
 	finds fault firewall "drops outgoing" "nft insert rule inet test main udp dport 4791 accept"
 	cured $PEER
@@ -368,7 +369,7 @@ nft_output() {
 firewalld_table() {
 	table=firewalld nft_rules input accept "ct status dnat accept; goto zone" \
 		"chain zone { tcp dport 22 accept; reject; }"
-	examine
+	examine firewall
 	nft flush ruleset
 	finds fault firewall "by the rule 'reject'" "firewall-cmd --add-port=4791/udp && *"
 }
@@ -391,7 +392,7 @@ iptables_rules() {
 # iptables_policy PROGRAM
 iptables_policy() {
 	iptables_rules "$1" mine
-	examine
+	examine firewall
 	finds fault firewall "$1 chain INPUT drops incoming" "$1 -I INPUT -p udp --dport 4791 -j ACCEPT"
 	cured
 	"$1" -P INPUT ACCEPT
@@ -399,7 +400,7 @@ iptables_policy() {
 
 ufw_chains() {
 	iptables_rules iptables ufw-user-input
-	examine
+	examine firewall
 	nft flush ruleset
 	finds fault firewall "iptables chain INPUT drops" "ufw allow in 4791/udp"
 }
@@ -407,17 +408,18 @@ ufw_chains() {
 nat() {
 	nft "table ip nat { chain out { type nat hook postrouting priority 100;
 		meta l4proto udp masquerade to :1000-1999; }; }"
-	examine $PEER
+	examine peer,nat $PEER
 	finds fault nat "from 192.0.2.1 to $PEER goes through NAT" "nft *notrack*"
-	examine
+	examine nat
 	finds fault nat "goes through NAT" "nft *notrack*"
-	cured $PEER
+	eval "$fix"
+	healthy "" $PEER
 }
 
 # Of the probe that NAT broke.
 icrc_errors() {
 	under=(ip netns exec peer)
-	examine
+	examine icrc
 	finds warning icrc "packets for a wrong ICRC" "swroce set DEVICE gso never"
 }
 
@@ -427,7 +429,7 @@ signatures() {
 
 	rmmod swroce
 	echo 1 >/sys/module/module/parameters/sig_enforce
-	examine
+	examine module
 	finds fault module "swroce is not signed" "*/sign-file sha256 MOK.key MOK.der */swroce.ko"
 
 	cd "$scratch"
@@ -435,7 +437,7 @@ signatures() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=tester \
 		-keyout MOK.key -outform DER -out MOK.der
 	eval "$fix"
-	examine
+	examine module
 	finds warning module "the key of 'tester'" "mokutil --import *"
 }
 

@@ -68,6 +68,7 @@ bad_command_lines() {
 	misused "no command called 'dance'" dance
 	misused "no option --loud" status --loud
 	misused "'b' is one word too many" doctor a b
+	misused "no check called 'pulse'" doctor --only route,pulse
 	misused "--count needs a value" top --count
 	misused "--interval must be a number from 0.01 up, not 'soon'" top --interval soon
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
 #include <cstdio>
 
 #include "command.h"
 #include "doctor/checks.h"
 #include "error.h"
 #include "json.h"
+#include "system.h"
 
 namespace swroce {
 namespace {
@@ -41,12 +43,25 @@ Json to_json(const char* check, const Finding& finding) {
         .set("fix", finding.fix.empty() ? Json() : Json(finding.fix));
 }
 
+// In their own order, whatever the list's.
+std::vector<Check> chosen_checks(const std::vector<std::string>& names) {
+    for (const std::string& name : names)
+        if (std::ranges::count(kChecks, name, &Check::name) == 0)
+            throw UsageError("there is no check called '" + name + "'");
+
+    std::vector<Check> chosen;
+    for (const Check& check : kChecks)
+        if (names.empty() || std::ranges::count(names, check.name) > 0) chosen.push_back(check);
+    return chosen;
+}
+
 int run(const Arguments& arguments) {
+    const std::vector<Check> checks = chosen_checks(split(arguments.option("only", ""), ","));
     const Case subject = Case::open(arguments.words);
     Json list = Json::array();
     bool faulty = false;
 
-    for (const Check& check : kChecks) {
+    for (const Check& check : checks) {
         Findings findings;
         try {
             check.run(subject, findings);
@@ -67,13 +82,15 @@ int run(const Arguments& arguments) {
 
 const Command kDoctor = {
     "doctor",
-    "[PEER]",
+    "[--only CHECK,...] [PEER]",
     "find out why it does not connect, and print the commands that fix it",
     "Checks the module, the provider, the devices and their GIDs, UDP port 4791, the memlock\n"
     "limit, the firewall and NAT. With PEER, an address or host name, also checks the route and\n"
     "the MTU, and sends PEER a few pings and one packet to port 4791. Run it as root, at both\n"
-    "ends. It changes no setting, and exits with 1 if it finds a fault.\n",
-    {},
+    "ends. It changes no setting, and exits with 1 if it finds a fault.\n"
+    "\n"
+    "The checks: module port links device gid provider memlock route firewall peer nat icrc\n",
+    {"only"},
     1,
     run,
 };
