@@ -15,7 +15,7 @@
 #define ALPHA_ONE		65536U
 #define RECOVERY_STAGES		1
 #define ADDITIVE_STAGES		32
-#define STEPS_PER_PACKET	64
+#define STEPS_PER_PACKET	128
 
 /* A period, for a connection that only responds and so knows no round trip. */
 #define UNTIMED_PACKETS		8
@@ -67,10 +67,9 @@ static void set_limit(struct swr_conn *conn, u64 limit)
 
 static u32 additive_step(const struct swr_conn *conn)
 {
-	u64 packet = div64_u64((u64)swr_mtu(conn) * NS_PER_MS, period_ns(conn));
-	u32 target = conn->rate.target;
+	u64 step = div64_u64((u64)swr_mtu(conn) * NS_PER_MS / STEPS_PER_PACKET, period_ns(conn));
 
-	return min_t(u64, (packet + int_sqrt(packet * target)) / STEPS_PER_PACKET, target / 8) + 1;
+	return min_t(u64, step, conn->rate.target / 16) + 1;
 }
 
 static void increase(struct swr_conn *conn)

@@ -55,7 +55,6 @@ typedef __s32 s32;
 #define clamp_t(type, value, low, high) min_t(type, max_t(type, value, low), high)
 #define div_u64(a, b) ((u64)(a) / (u32)(b))
 #define div64_u64(a, b) ((u64)(a) / (u64)(b))
-#define int_sqrt(n) ((unsigned long)__builtin_sqrt(n))
 #define rounddown_pow_of_two(n) (1UL << (63 - __builtin_clzl(n)))
 #endif
 
