@@ -44,7 +44,7 @@ static inline struct swr_settings swr_default_settings(void)
 		.cnp_dscp = 48,
 		.cnp_priority = 6,
 		.rate_period_us = 55,
-		.alpha_shift = 4,
+		.alpha_shift = 5,
 		.min_rate_mbps = 1,
 		.max_window = SWR_MAX_WINDOW,
 		.queue_kib = 1024,

@@ -13,9 +13,9 @@
 #include "transport/parts.h"
 
 #define ALPHA_ONE		65536U
-#define RECOVERY_STAGES		1
+#define RECOVERY_STAGES		2
 #define ADDITIVE_STAGES		32
-#define STEPS_PER_PACKET	128
+#define STEPS_PER_PACKET	192
 
 /* A period, for a connection that only responds and so knows no round trip. */
 #define UNTIMED_PACKETS		8
@@ -65,17 +65,20 @@ static void set_limit(struct swr_conn *conn, u64 limit)
 	conn->rate.limit = clamp_t(u64, limit, least, MAX_RATE);
 }
 
-static u32 additive_step(const struct swr_conn *conn)
+/* A flow whose packets are further apart than a period gets a step for each that has passed. */
+static u32 additive_step(const struct swr_conn *conn, u64 elapsed)
 {
-	u64 step = div64_u64((u64)swr_mtu(conn) * NS_PER_MS / STEPS_PER_PACKET, period_ns(conn));
+	u64 period = period_ns(conn);
+	u64 step = div64_u64((u64)swr_mtu(conn) * NS_PER_MS / STEPS_PER_PACKET, period);
 
+	step = div64_u64(step * elapsed, period);
 	return min_t(u64, step, conn->rate.target / 16) + 1;
 }
 
-static void increase(struct swr_conn *conn)
+static void increase(struct swr_conn *conn, u64 elapsed)
 {
 	struct swr_rate *rate = &conn->rate;
-	u32 step = additive_step(conn);
+	u32 step = additive_step(conn, elapsed);
 
 	if (++rate->stage > ADDITIVE_STAGES)
 		step = max(step, min(rate->step + rate->step / 2 + 1, rate->target / 8));
@@ -85,7 +88,7 @@ static void increase(struct swr_conn *conn)
 	set_limit(conn, (rate->limit + rate->target + 1) / 2);
 }
 
-static void end_paced_period(struct swr_conn *conn)
+static void end_paced_period(struct swr_conn *conn, u64 elapsed)
 {
 	u32 shift = swr_setting(conn->settings, alpha_shift);
 	struct swr_rate *rate = &conn->rate;
@@ -94,11 +97,11 @@ static void end_paced_period(struct swr_conn *conn)
 	if (rate->notified) {
 		rate->alpha += ALPHA_ONE >> shift;
 		/* Or on a port that marks all the time, nothing would even the flows out. */
-		rate->step = additive_step(conn);
+		rate->step = additive_step(conn, elapsed);
 		rate->target = min(rate->target + rate->step, MAX_RATE);
 		set_limit(conn, rate->limit + rate->step);
 	} else if (rate->limited) {
-		increase(conn);
+		increase(conn, elapsed);
 	}
 
 	rate->unused = rate->notified || rate->limited ? 0 : rate->unused + 1;
@@ -116,7 +119,7 @@ static noinline void next_period(struct swr_conn *conn, u64 now, u64 period)
 	if (rate->limit && elapsed < IDLE_NS + period) {
 		if (rate->packets < (conn->window.srtt ? 1 : UNTIMED_PACKETS))
 			return;
-		end_paced_period(conn);
+		end_paced_period(conn, elapsed);
 	} else {
 		rate->limit = 0;
 	}
@@ -186,7 +189,7 @@ void swr_rate_notified(struct swr_conn *conn, u64 now)
 		return;
 
 	rate->notified = true;
-	if (rate->stage || rate->target < rate->limit)
+	if (rate->stage >= RECOVERY_STAGES || rate->target < rate->limit)
 		rate->target = rate->limit;
 	else
 		rate->target -= (rate->target - rate->limit) / 8;

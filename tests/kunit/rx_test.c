@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "common.h"
+#include "net/routing.h"
 #include "net/rx.h"
 
-/* net/rx.c links against these, which the reader never calls. */
-struct swr_address *swr_address_find(const struct net *net, int ifindex,
-				     const struct in6_addr *gid, bool v1)
+/* net/rx.c and net/address.c link against these, which the reader never calls. */
+void swr_routes_invalidate(void)
 {
-	return NULL;
-}
-
-struct swr_address *swr_address_find_local(const struct net *net, int vrf,
-					   const struct in6_addr *gid, bool v1)
-{
-	return NULL;
 }
 
 void swr_rx_deliver(struct swr_rx *rx)

@@ -68,7 +68,7 @@ TEST(Congestion, IncastOf256At100Gbps) {
         run({.senders = 256, .mbps = 100'000, .duration = 100 * kMillisecond, .buffer = 32 << 20});
 
     EXPECT_GE(outcome.share, 0.9);
-    EXPECT_GE(outcome.fairness, 0.85);
+    EXPECT_GE(outcome.fairness, 0.95);
     EXPECT_EQ(outcome.late_drops, 0U);
     EXPECT_LT(outcome.mean_queue, 1U << 20);
 }
@@ -84,6 +84,18 @@ TEST(Congestion, LateSendersGetTheirShare) {
         EXPECT_GE(outcome.fairness, 0.95) << opcode;
         EXPECT_EQ(outcome.drops, 0U) << opcode;
     }
+}
+
+TEST(Congestion, LastToStartDoesNotCaptureAPortThatMarksAtAThreshold) {
+    Outcome outcome = run({.senders = 8,
+                           .mbps = 200,
+                           .round_trip = 100 * kMicrosecond,
+                           .duration = 6000 * kMillisecond,
+                           .stagger = 100 * kMillisecond,
+                           .mark_max = 100 << 10});
+
+    EXPECT_GE(outcome.share, 0.9);
+    EXPECT_GE(outcome.fairness, 0.9);
 }
 
 TEST(Congestion, OneQpFillsALongPath) {
@@ -119,12 +131,12 @@ TEST(Congestion, RandomLossCostsLittleMoreThanTheLostPackets) {
     EXPECT_EQ(outcome.timeouts, 0U);
 }
 
-TEST(Congestion, ReorderingCostsNextToNothing) {
+TEST(Congestion, ReorderingCostsNextToNothingOnceItIsKnown) {
     for (u32 opcode : {SWROCE_WR_WRITE, SWROCE_WR_READ}) {
         Outcome outcome = run({.opcode = opcode, .jitter = 50 * kMicrosecond});
 
         EXPECT_GE(outcome.share, 0.9) << opcode;
-        EXPECT_LT(outcome.resent, outcome.packets / 40) << opcode;
+        EXPECT_EQ(outcome.late_resent, 0U) << opcode;
     }
 }
 

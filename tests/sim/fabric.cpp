@@ -161,6 +161,7 @@ void Run::take_turn(Host& host, const Event& event) {
 
     node.room = (limit - std::min(limit, queued)) >> kMtuShift;
     node.blocked = false;
+    u32 resent = node.counters[SWR_CNT_RESENT_PACKETS];
     if (event.kind == Event::kStart)
         for (u64 i = 0; i < std::clamp<u64>(kPostedBytes / fabric_.size / fabric_.senders, 8, 512);
              i++)
@@ -178,6 +179,8 @@ void Run::take_turn(Host& host, const Event& event) {
     for (Bytes& frame : std::exchange(node.sent, {})) transmit(host, std::move(frame));
     if (node.blocked) wake(host, std::max(now_, host.link_free - time_of(limit / 2, host_mbps())));
     wake(host, swr_conn_deadline(&node));
+    if (now_ >= fabric_.duration / 2)
+        outcome_.late_resent += node.counters[SWR_CNT_RESENT_PACKETS] - resent;
 
     // Each PSN that the sink gets past is one packet's payload, delivered in order.
     if (!host.source)

@@ -35,6 +35,7 @@ struct Outcome {
     double share = 0;     // payload delivered, as a part of the port's speed
     double fairness = 0;  // Jain's index
     u64 late_drops = 0;
+    u64 late_resent = 0;
     u64 mean_queue = 0;
 
     u64 drops = 0;
