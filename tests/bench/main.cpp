@@ -1,68 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Times one workload on one RC QP, with both ends in this thread, and prints the result as JSON.
-// It sleeps whenever it has nothing to do, so under the count meter time is work.
-#include <chrono>
+// The program behind the parts of tests/bench/run that move data between devices.
 #include <cstdio>
-#include <cstring>
-#include <map>
 
-#include "workload.h"
+#include "commands.h"
 
 namespace {
 
-constexpr const char* kUsage =
-    "usage: verbs-bench write|read|send BYTES DEPTH 256|512|1024|2048|4096 veth|same OPERATIONS\n";
-
-Workload::Shape parse(char** arguments) {
-    const std::map<std::string, ibv_wr_opcode> opcodes = {
-        {"write", IBV_WR_RDMA_WRITE}, {"read", IBV_WR_RDMA_READ}, {"send", IBV_WR_SEND}};
-    const std::map<std::string, ibv_mtu> mtus = {{"256", IBV_MTU_256},
-                                                 {"512", IBV_MTU_512},
-                                                 {"1024", IBV_MTU_1024},
-                                                 {"2048", IBV_MTU_2048},
-                                                 {"4096", IBV_MTU_4096}};
-    const std::map<std::string, bool> same_device = {{"veth", false}, {"same", true}};
-
-    return {.opcode = opcodes.at(arguments[1]),
-            .size = static_cast<uint32_t>(std::stoul(arguments[2])),
-            .depth = static_cast<uint32_t>(std::stoul(arguments[3])),
-            .mtu = mtus.at(arguments[4]),
-            .same_device = same_device.at(arguments[5])};
-}
-
-void measure(const Workload::Shape& shape, uint64_t operations) {
-    using Clock = std::chrono::steady_clock;
-
-    if (!shape.size || !shape.depth || operations < shape.depth)
-        throw std::invalid_argument("too small");
-
-    Workload workload(shape);
-    // Resolves the neighbour and fills the caches and pools.
-    workload.run(shape.depth + operations / 8);
-    workload.verify();
-    workload.renew_data();
-
-    const uint64_t bytes_before = workload.link_bytes();
-    const auto start = Clock::now();
-    workload.run(operations);
-    const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
-    const uint64_t link_bytes = workload.link_bytes() - bytes_before;
-
-    workload.verify();
-    if (!shape.same_device && link_bytes < operations * shape.size)
-        throw std::runtime_error("the data did not cross the veth pair");
-    printf("{\"operations\": %lu, \"ns_per_operation\": %.0f, \"link_bytes\": %lu}\n", operations,
-           elapsed.count() / static_cast<double>(operations), link_bytes);
-}
+constexpr const char* kUsage = R"(usage: verbs-bench COMMAND [NAME=VALUE...]
+  time    SHAPE connect=hand|cm|tcp path=veth|same operations=N checked=N marks=FILE
+  idle    SHAPE seconds=N marks=FILE
+  incast  SHAPE senders=N seconds=N probe=COMMAND
+  serve   device=NAME address=IP port=N clients=N
+  client  SHAPE device=NAME address=IP server=IP port=N milliseconds=N
+SHAPE: verb=write|read|send size=BYTES depth=N mtu=256..4096 qps=N entries=N wait=sleep|spin
+)";
 
 }  // namespace
 
-int main(int count, char** arguments) {
+int main(int count, char** words) {
+    const std::map<std::string, void (*)(Arguments&)> commands = {{"time", time_traffic},
+                                                                  {"idle", stay_idle},
+                                                                  {"incast", run_incast},
+                                                                  {"serve", serve},
+                                                                  {"client", be_client}};
+
     try {
-        if (count != 7) throw std::invalid_argument("arguments");
-        measure(parse(arguments), std::stoul(arguments[6]));
-    } catch (const std::logic_error&) {
-        fputs(kUsage, stderr);
+        if (count < 2 || !commands.contains(words[1]))
+            throw std::invalid_argument("which command?");
+        Arguments arguments({words + 2, words + count});
+        commands.at(words[1])(arguments);
+    } catch (const std::invalid_argument& error) {
+        fprintf(stderr, "verbs-bench: %s\n%s", error.what(), kUsage);
         return 2;
     } catch (const std::exception& error) {
         fprintf(stderr, "verbs-bench: %s\n", error.what());

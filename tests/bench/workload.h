@@ -1,40 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include "support/endpoint.h"
+#include "side.h"
+#include "traffic.h"
 
-// Keeps `depth` requests in flight, each signalled, posted on its own, and with its own buffers.
-class Workload {
+// Keeps a side's receive queue full.
+class Receiver {
 public:
-    struct Shape {
-        ibv_wr_opcode opcode;
-        uint32_t size;
-        uint32_t depth;
-        ibv_mtu mtu;
-        bool same_device;
-    };
+    explicit Receiver(const Side& side);
 
-    explicit Workload(const Shape& shape);
-
-    void run(uint64_t operations);
-    void renew_data();
-    // Throws unless every destination buffer equals its source.
-    void verify() const;
-    // What the device that holds the source has sent.
-    uint64_t link_bytes() const;
+    // Returns once this many messages have arrived in all.
+    void await(uint64_t total);
 
 private:
-    void post_request(uint64_t slot);
-    void post_receive(uint64_t slot);
-    static int reap(ibv_cq* cq, ibv_wc* batch);
-    void repost_receives(uint64_t until);
-
-    Shape shape_;
-    verbs::Device near_;
-    verbs::Device far_;
-    verbs::Region local_;
-    verbs::Region remote_;
-    verbs::Link link_;
-    uint64_t completed_ = 0;
+    const Side& side_;
     uint64_t received_ = 0;
+};
+
+// Keeps `depth` requests in flight between two connected sides.
+class Workload : public Traffic {
+public:
+    Workload(const Side& near, const Side& far);
+
+    Laps run(uint64_t operations, bool checked) override;
+    verbs::Bytes source() const override { return source_.data(); }
+    verbs::Bytes destination() const override { return destination_.data(); }
+
+private:
+    const Side& near_;
+    const Side& source_;
+    const Side& destination_;
+    std::optional<Receiver> receiver_;
+    uint64_t completed_ = 0;
 };
