@@ -81,13 +81,15 @@ add_device() {
 
 # use_driver swroce|rxe|PATH-OF-SIW NETDEV...: replaces the guest's devices.
 use_driver() {
-	local driver=$1 number=0 netdev
+	local driver=$1 number=0 netdev module
 
 	shift
 	for netdev; do
 		rdma link delete swr$((number++))
 	done
-	modprobe -r swroce rdma_rxe
+	for module in swroce rdma_rxe; do
+		[[ ! -e /sys/module/$module ]] || rmmod $module
+	done
 	if [[ $driver == *.ko ]]; then
 		modprobe -a libcrc32c iw_cm
 		insmod "$driver"

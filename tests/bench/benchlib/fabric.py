@@ -7,7 +7,8 @@ from . import Run, build, plot, run_here, say
 from .table import at_least, show
 
 ROWS = {
-    "incast-256": ("256 to 1 at 100 Gb/s", "senders=256 mbps=100000 buffer_mib=32 milliseconds=200"),
+    "incast-256": ("256 to 1 at 100 Gb/s",
+                   "senders=256 mbps=100000 buffer_mib=32 milliseconds=200"),
     "long-path": ("One QP, 10 Gb/s, 10 ms round trip", "round_trip_us=10000 milliseconds=400"),
 }
 NAMES = list(ROWS)

@@ -43,8 +43,9 @@ def measure(run: Run) -> None:
             for row in (row for row in ROWS if run.wants(row.name)):
                 for connect in ["tcp"] if driver == "tcp" else CONNECTS:
                     name = key(row, connect, rate)
-                    lines[name] = (f"measure {name} lossy {one_in} time {row.shape} size={row.size} "
-                                   f"connect={connect} operations={row.operations[i]}")
+                    lines[name] = (f"measure {name} lossy {one_in} time {row.shape} "
+                                   f"size={row.size} connect={connect} "
+                                   f"operations={row.operations[i]}")
         guest.measure(run, driver, guest.COUNT, ["set_link 4200 off off", *lines.values()])
 
         for name in lines:

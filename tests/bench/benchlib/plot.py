@@ -137,7 +137,8 @@ def dots(file: Path, title: str, rows: dict[str, dict[str, float]]) -> None:
         shapes += [path([(x, 32), (x, bottom)], "#e4e4e4"), text(x, bottom + 14, short(tick))]
     for i, (label, values) in enumerate(rows.items()):
         y = 44 + 18 * i
-        shapes += [text(left - 8, y + 4, label, "end"), path([(left, y), (left + width, y)], "#eee")]
+        shapes += [text(left - 8, y + 4, label, "end"),
+                   path([(left, y), (left + width, y)], "#eee")]
         shapes += [f'<circle cx="{left + width * scale(value):.0f}" cy="{y}" r="4" '
                    f'fill="{COLOURS[driver]}"/>' for driver, value in values.items()]
     save(file, title, left + width + 30, bottom + 48, shapes)

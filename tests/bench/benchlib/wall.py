@@ -45,7 +45,8 @@ def sum_up(results: dict[str, Result], driver: str, rounds: int) -> Result:
     for name, result in results.items():
         if name.startswith(driver) and "error" in result:
             return {"error": f"{name}: {result['error']}"}
-    runs = {key: [results[f"{driver}/{program}/{turn}"]["columns"][column] for turn in range(rounds)]
+    runs = {key: [results[f"{driver}/{program}/{turn}"]["columns"][column]
+                  for turn in range(rounds)]
             for key, (_, program, column) in FIGURES.items()}
     return {**{key: median(values) for key, values in runs.items()}, "runs": runs}
 
