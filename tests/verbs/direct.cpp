@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // RC between two QPs of one device, which copies from region to region.
+#include <algorithm>
 #include <fstream>
 #include <thread>
 
@@ -21,13 +22,15 @@ protected:
     void move_bytes(ibv_wr_opcode opcode, size_t size) const {
         fill(local.all());
         fill(remote.all());
-        if (opcode == IBV_WR_SEND) link.b.receive({remote.sge(3, 1000), remote.sge(1003, kSize - 1003)});
-        ASSERT_EQ(link.a
-                      .run({.opcode = opcode,
-                            .sges = {local.sge(1, size / 3), local.sge(1 + size / 3, size - size / 3)},
-                            .remote = remote.at(3)})
-                      .status,
-                  IBV_WC_SUCCESS);
+        if (opcode == IBV_WR_SEND)
+            link.b.receive({remote.sge(3, 1000), remote.sge(1003, kSize - 1003)});
+        ASSERT_EQ(
+            link.a
+                .run({.opcode = opcode,
+                      .sges = {local.sge(1, size / 3), local.sge(1 + size / 3, size - size / 3)},
+                      .remote = remote.at(3)})
+                .status,
+            IBV_WC_SUCCESS);
         if (opcode == IBV_WR_SEND) {
             ASSERT_EQ(link.b.next().byte_len, size);
         }
@@ -55,7 +58,8 @@ TEST_F(Direct, LeavesLoAloneUnlessSwitchedOff) {
 }
 
 TEST_F(Direct, ReadSeesNothingOfTheWriteAfterIt) {
-    const Request read = {.opcode = IBV_WR_RDMA_READ, .sges = {local.sge(0, 64)}, .remote = remote.at(0)};
+    const Request read = {
+        .opcode = IBV_WR_RDMA_READ, .sges = {local.sge(0, 64)}, .remote = remote.at(0)};
     const Request write = {
         .opcode = IBV_WR_RDMA_WRITE, .sges = {local.sge(64, 64)}, .remote = remote.at(0)};
     ibv_send_wr first = read.work(), second = write.work();
@@ -87,6 +91,30 @@ TEST_F(Direct, BadRemoteKeyIsAnAccessError) {
                                    .remote = remote.at(kSize - 4999)}),
                        IBV_WC_REM_ACCESS_ERR));
     EXPECT_TRUE(blank(remote.all()));
+}
+
+// The owner refills a buffer as soon as it is flushed, while another thread's post is under way.
+TEST_F(Direct, FlushedBufferIsNotReadAnyMore) {
+    constexpr size_t kLength = 32 * kKiB;
+
+    for (int round = 0; round < 40; round++) {
+        const Link fresh(device, device);
+
+        std::ranges::fill(local.part(0, kLength), 1);
+        std::ranges::fill(remote.part(0, kLength), 0);
+        {
+            const std::jthread poster([&] {
+                fresh.a.post({.opcode = IBV_WR_RDMA_WRITE,
+                              .sges = {local.sge(0, kLength)},
+                              .remote = remote.at(0)});
+            });
+            usleep(50 * round);
+            fresh.a.move(IBV_QPS_ERR);
+            fresh.a.next();
+            std::ranges::fill(local.part(0, kLength), 2);
+        }
+        ASSERT_EQ(std::ranges::count(remote.part(0, kLength), 2), 0);
+    }
 }
 
 TEST_F(Direct, SourceThatGoesInMidCopyNeverHarmsTheReceiver) {
