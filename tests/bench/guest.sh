@@ -182,7 +182,7 @@ traced() {
 # perftest_server PORT DEVICE PROGRAM ARGUMENT...
 perftest_server() { timeout 60 "${@:3}" -F -x 1 -p "$1" -d "$2" >/dev/null; }
 
-# perftest_client SERVER PORT PROGRAM ARGUMENT...: prints the numbers of its result line.
+# perftest_client SERVER PORT PROGRAM ARGUMENT...: prints its result line.
 perftest_client() {
 	local tries output
 
@@ -191,6 +191,6 @@ perftest_client() {
 		[[ $output == *"Couldn't connect"* ]] || break
 		sleep 0.2
 	done
-	awk -v OFS=, '/^ [0-9]+ +[0-9]+ / { $1 = $1; print "{\"columns\": [" $0 "]}"; found = 1 }
+	awk '/^ [0-9]+ +[0-9]+ / { $1 = $1; print "{\"line\": \"" $0 "\"}"; found = 1 }
 		END { exit !found }' <<<"$output" || { echo "$output" >&2 && false; }
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Stock perftest in real time, as medians of runs that alternate between the drivers."""
 
+import math
 from statistics import median
 
 from . import Result, Run, guest
@@ -10,7 +11,8 @@ LINKS = {"veth": "veth", "virtio": "two guests, virtio-net"}
 ROUNDS = {"veth": 5, "virtio": 3}
 NAMES = list(LINKS)
 DRIVERS = ["rxe", "swroce"]
-PROGRAMS = {"bw": "ib_write_bw -s 65536 -n 1000 -N", "lat": "ib_send_lat -s 64 -n 1000"}
+PROGRAMS = {"bw": "ib_write_bw -s 65536 -n 500 -N", "lat": "ib_send_lat -s 64 -n 1000"}
+NO_CLOCK = "Can't produce a report"
 # The title, the program and the column of its result line.
 FIGURES = {"mib_per_second": ("ib_write_bw, MiB/s", "bw", 3),
            "median_us": ("ib_send_lat, median µs", "lat", 4),
@@ -42,12 +44,17 @@ def scripts(link: str, drivers: list[str]) -> tuple[list[str], list[str]]:
 
 
 def sum_up(results: dict[str, Result], driver: str, rounds: int) -> Result:
+    """On a busy host perftest can fail to calibrate its clock. Such a run is left out."""
     for name, result in results.items():
-        if name.startswith(driver) and "error" in result:
+        if name.startswith(driver) and "error" in result and NO_CLOCK not in result["error"]:
             return {"error": f"{name}: {result['error']}"}
-    runs = {key: [results[f"{driver}/{program}/{turn}"]["columns"][column]
-                  for turn in range(rounds)]
-            for key, (_, program, column) in FIGURES.items()}
+    runs = {}
+    for key, (_, program, column) in FIGURES.items():
+        lines = [results[f"{driver}/{program}/{turn}"].get("line") for turn in range(rounds)]
+        values = [float(line.split()[column]) for line in lines if line]
+        runs[key] = [value for value in values if 0 < value < math.inf]
+        if len(runs[key]) <= rounds // 2:
+            return {"error": "perftest could not calibrate its clock; the host is too busy"}
     return {**{key: median(values) for key, values in runs.items()}, "runs": runs}
 
 
