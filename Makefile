@@ -17,7 +17,7 @@ make clean               remove build/
 endef
 
 BUILD := build
-VERSION := $(file <VERSION)
+VERSION := 0.1.0
 CXXFLAGS := -std=c++20 -O2 -g -Wall -Wextra -Werror -Iinclude/uapi -MMD
 MAKEFLAGS += --no-print-directory
 
@@ -36,7 +36,7 @@ GUEST_PROGRAMS :=
 .PHONY: all module packages programs list-host-tests demo test test-long lint clean help
 
 -include $(wildcard userspace/*/build.mk) $(wildcard tests/*/build.mk)
-include packaging/build.mk
+include scripts/packaging/build.mk
 
 all: provider tool module
 

@@ -83,7 +83,7 @@ documents_commands() {
 	for command in $commands; do
 		contains "$(swroce "$command" --help)" "usage: swroce $command "
 	done
-	contains "$(swroce --version)" "swroce $(<VERSION), ABI "
+	contains "$(swroce --version)" "swroce $(sed -n 's/^VERSION := //p' Makefile), ABI "
 }
 
 stages() {

@@ -24,7 +24,7 @@ $(TOOL_OBJECTS): $(BUILD)/%.o: %.cpp | have-libnl have-libibverbs
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) -O0 -g1 $(TOOL_CFLAGS) -c $< -o $@
 
-$(BUILD)/userspace/tool/main.o: VERSION
+$(BUILD)/userspace/tool/main.o: Makefile
 $(BUILD)/userspace/tool/main.o: TOOL_CFLAGS += -DSWROCE_VERSION=$(VERSION)
 
 $(TOOL): $(TOOL_OBJECTS)

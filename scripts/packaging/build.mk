@@ -9,7 +9,7 @@ LINKS := $(DESTDIR)/etc/swroce/links
 UNIT_LINK := $(DESTDIR)$(UNIT_DIR)/multi-user.target.wants/swroce.service
 
 # $(call install_filled,FILE,FOLDER)
-install_filled = sed 's|@BINDIR@|$(PREFIX)/bin|' packaging/$(1) | \
+install_filled = sed 's|@BINDIR@|$(PREFIX)/bin|' scripts/packaging/$(1) | \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)/$(1)"
 
 reload_systemd = [ -n "$(DESTDIR)" ] || [ ! -d /run/systemd/system ] || systemctl daemon-reload
@@ -32,7 +32,7 @@ install-units:
 	$(call install_filled,90-swroce.rules,$(UDEV_DIR))
 	install -d "$(dir $(UNIT_LINK))"
 	ln -sf ../swroce.service "$(UNIT_LINK)"
-	[ -e "$(LINKS)" ] || install -D -m 644 packaging/links "$(LINKS)"
+	[ -e "$(LINKS)" ] || install -D -m 644 scripts/packaging/links "$(LINKS)"
 	$(reload_systemd)
 
 # For every kernel and libibverbs, as either may have changed since. An edited links file stays.
@@ -43,7 +43,7 @@ uninstall:
 		"$(DESTDIR)$(PREFIX)/bin/swroce" "$(DESTDIR)$(PREFIX)/share/man/man8/swroce.8" \
 		"$(UNIT_LINK)" "$(DESTDIR)$(UNIT_DIR)/swroce.service" \
 		"$(DESTDIR)$(UDEV_DIR)/90-swroce.rules"
-	! cmp -s packaging/links "$(LINKS)" || rm "$(LINKS)"
+	! cmp -s scripts/packaging/links "$(LINKS)" || rm "$(LINKS)"
 	[ ! -d "$(dir $(LINKS))" ] || rmdir --ignore-fail-on-non-empty "$(dir $(LINKS))"
 	$(reload_systemd)
 
