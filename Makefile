@@ -11,6 +11,8 @@ make deb                 a DKMS package and a userspace package, in build/
 make demo                run rping and ib_write_bw in a guest
 make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
 make test-long           the jobs that are too slow for make test
+make fuzz [SECONDS=600]  each fuzz target for that long
+make coverage            the lines of the pure code that the host tests reach
 make lint                the linters alone
 make bench               compare with rxe
 make clean               remove build/

@@ -15,3 +15,10 @@ $(BUILD)/tests/twin/pure.a: $(TWIN_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
 -include $(TWIN_OBJECTS:.o=.d)
+
+# A second build, in a folder of its own, that counts lines.
+.PHONY: coverage
+coverage: packages
+	@$(MAKE) -s BUILD=$(BUILD)/coverage CC="$(CC) --coverage" LDFLAGS=--coverage \
+		$(addprefix $(BUILD)/coverage/tests/,sim/sim-test unit/unit-test)
+	@tests/twin/coverage $(BUILD)/coverage
