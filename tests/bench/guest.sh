@@ -112,6 +112,8 @@ build_incast() {
 	modprobe -a veth rdma_ucm "${1/rxe/rdma_rxe}"
 	sysctl -qw net.ipv4.conf.{all,default}.rp_filter=0 net.ipv4.conf.all.accept_local=1
 	ip netns add router
+	# The shaped link would drop the router's own packets, so it sends none: no IPv6 and no ARP.
+	ip netns exec router sysctl -qw net.ipv4.ip_forward=1 net.ipv6.conf.default.disable_ipv6=1
 	for ((n = 0; n <= $2; n++)); do
 		echo "link add host$n mtu 4200 up type veth peer name port$n mtu 4200 netns router"
 		echo "address add 198.51.100.$((4 * n + 1))/30 dev host$n"
@@ -123,7 +125,9 @@ build_incast() {
 		echo "link set port$n up"
 		echo "address add 198.51.100.$((4 * n + 2))/30 dev port$n"
 	done | ip -n router -batch -
-	ip netns exec router sysctl -qw net.ipv4.ip_forward=1
+	ip neigh add 198.51.100.2 dev host0 \
+		lladdr "$(ip netns exec router cat /sys/class/net/port0/address)"
+	ip -n router neigh add 198.51.100.1 dev port0 lladdr "$(</sys/class/net/host0/address)"
 	# With the least burst that red allows, it marks by the present queue, as a switch does.
 	tc -n router -batch - <<-EOF
 		qdisc add dev port0 root handle 1: tbf rate $3mbit burst 16000 limit 2000000
