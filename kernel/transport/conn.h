@@ -89,6 +89,7 @@ struct swr_rate {
 	u32 target;
 	u32 step;
 	u32 alpha;
+	u32 rtt;		/* in ns, when CNPs come */
 	u32 stage;		/* periods since the last cut */
 	u32 unused;		/* periods in a row in which @limit did not matter */
 	bool limited;		/* both in this period */

@@ -13,9 +13,9 @@
 #include "transport/parts.h"
 
 #define ALPHA_ONE		65536U
-#define RECOVERY_STAGES		2
+#define RECOVERY_STAGES		1
 #define ADDITIVE_STAGES		32
-#define STEPS_PER_PACKET	192
+#define STEPS_PER_PACKET	48
 
 /* A period, for a connection that only responds and so knows no round trip. */
 #define UNTIMED_PACKETS		8
@@ -55,7 +55,7 @@ void swr_rate_marked(struct swr_conn *conn, u64 now)
 static u64 period_ns(const struct swr_conn *conn)
 {
 	return max_t(u64, swr_setting(conn->settings, rate_period_us) * NS_PER_US,
-		     conn->window.srtt);
+		     conn->rate.limit ? conn->rate.rtt : conn->window.srtt);
 }
 
 static void set_limit(struct swr_conn *conn, u64 limit)
@@ -183,6 +183,11 @@ void swr_rate_notified(struct swr_conn *conn, u64 now)
 	struct swr_rate *rate = &conn->rate;
 
 	swr_count(conn, SWR_CNT_CNP_HANDLED);
+	/*
+	 * Only now is the round trip that of a marking queue, and so the same for
+	 * all flows. In between, the fastest would see it fall and run ahead.
+	 */
+	rate->rtt = max(conn->window.srtt, rate->limit ? rate->rtt - rate->rtt / 64 : 0);
 	if (!rate->limit)
 		start_pacing(conn, now);
 	else if (rate->notified)
