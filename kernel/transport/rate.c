@@ -15,7 +15,7 @@
 #define ALPHA_ONE		65536U
 #define RECOVERY_STAGES		1
 #define ADDITIVE_STAGES		32
-#define STEPS_PER_PACKET	48
+#define STEPS_PER_PACKET	96
 
 /* A period, for a connection that only responds and so knows no round trip. */
 #define UNTIMED_PACKETS		8
@@ -187,7 +187,7 @@ void swr_rate_notified(struct swr_conn *conn, u64 now)
 	 * Only now is the round trip that of a marking queue, and so the same for
 	 * all flows. In between, the fastest would see it fall and run ahead.
 	 */
-	rate->rtt = max(conn->window.srtt, rate->limit ? rate->rtt - rate->rtt / 64 : 0);
+	rate->rtt = max(conn->window.srtt, rate->limit ? rate->rtt - rate->rtt / 4 : 0);
 	if (!rate->limit)
 		start_pacing(conn, now);
 	else if (rate->notified)
