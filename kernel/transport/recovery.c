@@ -108,7 +108,6 @@ static void go_back_after_oldest(struct swr_conn *conn)
 
 	if (req->next == req->head)
 		return;
-	swr_window_cut(&conn->window, CUT_FOR_GOING_BACK);
 	req->next = req->head + 1;
 	req->psn_next = wqe->psn + wqe->packets;
 }

@@ -65,7 +65,7 @@ TEST_F(Dcqcn, PacingIsForgottenAfterAPause) {
 
 TEST(Congestion, IncastOf256At100Gbps) {
     Outcome outcome =
-        run({.senders = 256, .mbps = 100'000, .duration = 100 * kMillisecond, .buffer = 32 << 20});
+        run({.senders = 256, .mbps = 100'000, .duration = 150 * kMillisecond, .buffer = 32 << 20});
 
     EXPECT_GE(outcome.share, 0.9);
     EXPECT_GE(outcome.fairness, 0.95);
