@@ -144,8 +144,9 @@ build_incast() {
 incast() {
 	local result
 
-	result=$(verbs_bench incast "$@" probe='tc -n router -s -j qdisc show dev port0 >>/run/qdiscs') ||
-		return
+	: >/run/qdiscs
+	result=$(verbs_bench incast "$@" \
+		probe='tc -n router -s -j qdisc show dev port0 >>/run/qdiscs') || return
 	echo "${result%\}}, \"qdiscs\": [$(paste -sd , /run/qdiscs)]}"
 }
 
@@ -183,15 +184,15 @@ traced() {
 		}' /run/strace
 }
 
-# perftest_server PORT DEVICE PROGRAM ARGUMENT...
-perftest_server() { timeout 60 "${@:3}" -F -x 1 -p "$1" -d "$2" >/dev/null; }
+# perftest_server PORT DEVICE PROGRAM ARGUMENT...: both ends spin, so each has its own CPU.
+perftest_server() { timeout 60 taskset -c 1 "${@:3}" -F -x 1 -p "$1" -d "$2" >/dev/null; }
 
 # perftest_client SERVER PORT PROGRAM ARGUMENT...: prints its result line.
 perftest_client() {
 	local tries output
 
 	for ((tries = 0; tries < 100; tries++)); do
-		output=$(timeout 60 "${@:3}" -F -x 1 -p "$2" -d swr0 "$1" 2>&1) && break
+		output=$(timeout 60 taskset -c 0 "${@:3}" -F -x 1 -p "$2" -d swr0 "$1" 2>&1) && break
 		[[ $output == *"Couldn't connect"* ]] || break
 		sleep 0.2
 	done
