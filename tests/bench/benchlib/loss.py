@@ -43,9 +43,10 @@ def measure(run: Run) -> None:
             for row in (row for row in ROWS if run.wants(row.name)):
                 for connect in ["tcp"] if driver == "tcp" else CONNECTS:
                     name = key(row, connect, rate)
+                    # TCP's buffers take long to settle, and its timeouts are rare and long.
+                    operations = row.operations[i] * (3 if driver == "tcp" else 1)
                     lines[name] = (f"measure {name} lossy {one_in} time {row.shape} "
-                                   f"size={row.size} connect={connect} "
-                                   f"operations={row.operations[i]}")
+                                   f"size={row.size} connect={connect} operations={operations}")
         guest.measure(run, driver, guest.COUNT, ["set_link 4200 off off", *lines.values()])
 
         for name in lines:
