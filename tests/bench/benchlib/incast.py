@@ -59,7 +59,7 @@ def report(run: Run) -> None:
                   verdict(result) if driver == "swroce" else ""]
                  for turn, result in results.items()]
         if results:
-            worst = min(results.values(), key=lambda result: result["fairness"])
+            worst = min(results.values(), key=lambda result: float(result["fairness"]))
             panels.append(plot.over_time(
                 driver + (", the least fair run" if len(results) > 1 else ""), "seconds",
                 worst["seconds"], {f"({i})": bins for i, bins in enumerate(worst["mbps"])}))
