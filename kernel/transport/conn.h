@@ -172,6 +172,8 @@ struct swr_responder {
 
 	u8 syndrome;		/* of the ACK or NAK that follows the replies */
 	bool ack_pending;
+	bool after_query;	/* the last request executed was answered with more than an ACK */
+	u32 psn_duplicate;	/* then what an ACK names */
 	bool nak_sent;		/* stay silent until @psn arrives */
 	bool not_ready;		/* and that NAK was an RNR */
 	bool repairing;		/* the peer knows of a loss, so no gap is a late packet */

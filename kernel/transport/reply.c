@@ -183,10 +183,21 @@ static bool send_reply(struct swr_conn *conn, struct swr_turn *turn, struct swr_
 	return true;
 }
 
+/*
+ * A NAK names the first PSN that was not executed, and an ACK the last that was.
+ * But never that of a READ or an atomic: rxe would take the ACK for its response,
+ * which may be lost, and complete the request without a result.
+ */
+static u32 psn_of_ack(const struct swr_responder *rsp)
+{
+	if ((rsp->syndrome & SWR_AETH_TYPE) != SWR_AETH_ACK)
+		return rsp->psn;
+	return rsp->after_query ? rsp->psn_duplicate : rsp->psn - 1;
+}
+
 void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn)
 {
 	struct swr_responder *rsp = &conn->rsp;
-	bool positive;
 
 	if (unlikely(rsp->patch.pending)) {
 		if (!send_reply(conn, turn, &rsp->patch))
@@ -202,9 +213,7 @@ void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn)
 		reply->answered = true;
 	}
 
-	/* An ACK names the last PSN that was executed, a NAK the first that was not. */
-	positive = (rsp->syndrome & SWR_AETH_TYPE) == SWR_AETH_ACK;
-	if (!rsp->ack_pending || !send_ack(conn, rsp->syndrome, rsp->psn - positive))
+	if (!rsp->ack_pending || !send_ack(conn, rsp->syndrome, psn_of_ack(rsp)))
 		return;
 
 	rsp->ack_pending = false;

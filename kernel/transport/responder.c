@@ -74,6 +74,7 @@ static enum swr_verdict receive_query(struct swr_conn *conn, const struct swr_pk
 	conn->rsp.psn = reply->psn_end;
 	/* The reply acknowledges all that came before. */
 	conn->rsp.ack_pending = false;
+	conn->rsp.after_query = true;
 	return SWR_ACCEPTED;
 }
 
@@ -87,6 +88,7 @@ static enum swr_verdict receive_message(struct swr_conn *conn, const struct swr_
 		return verdict;
 
 	rsp->psn++;
+	rsp->after_query = false;
 	/* A NAK that has not left yet is out of date now. */
 	if (pkt->ack_req || rsp->ack_pending)
 		owe(rsp, SWR_ACK_NO_CREDITS);
@@ -123,10 +125,12 @@ static void receive_duplicate(struct swr_conn *conn, const struct swr_pkt *pkt, 
 {
 	swr_count(conn, SWR_CNT_DUPLICATE_REQUEST);
 	swr_gap_duplicate(&conn->rsp.gap, psn);
-	if (!is_message(pkt))
+	if (!is_message(pkt)) {
 		swr_reply_again(conn, pkt, psn);
-	else if (pkt->ack_req && !conn->rsp.ack_pending)
+	} else if (pkt->ack_req && !conn->rsp.ack_pending) {
+		conn->rsp.psn_duplicate = psn;
 		owe(&conn->rsp, SWR_ACK_NO_CREDITS);
+	}
 }
 
 static void receive_early(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, u32 ahead)

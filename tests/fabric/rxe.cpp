@@ -33,8 +33,8 @@ protected:
         const Place theirs{rxe, ends.a}, mine{ours, ends.b};
         const Options options = {.timeout = 15};
 
-        mixed_traffic(Connection(mine, theirs, options), 2);
-        mixed_traffic(Connection(theirs, mine, options), 2);
+        EXPECT_NO_THROW(mixed_traffic(Connection(mine, theirs, options), 2)) << "we request";
+        EXPECT_NO_THROW(mixed_traffic(Connection(theirs, mine, options), 2)) << "rxe requests";
         EXPECT_EQ(counter(ours, "rx_icrc_errors"), 0U);
     }
 
@@ -74,10 +74,15 @@ TEST_F(AgainstRxe, LossReorderingMarksAndGro) {
     {
         SCOPED_TRACE("reordering");
         const uint64_t early = counter(ours, "out_of_sequence");
+        const std::string reorder = "tc qdisc add dev wire root netem delay 2ms reorder 5%";
 
-        on_both("tc qdisc add dev wire root netem delay 2ms reorder 5%");
+        run(reorder);
         both_directions();
         EXPECT_GT(counter(ours, "out_of_sequence"), early);
+
+        // Not the other way: rxe fails its QP if any ACK is late enough to fall inside a READ.
+        b.run(reorder);
+        mixed_traffic(Connection({ours, kOnLink[0].b}, {rxe, kOnLink[0].a}, {.timeout = 15}), 2);
     }
 }
 

@@ -54,6 +54,15 @@ TEST_F(Responder, DuplicateMessageIsAcknowledgedButNotExecuted) {
     EXPECT_TRUE(holds(word, 1));
 }
 
+TEST_F(Responder, AckOfADuplicateNeverNamesAnAtomicOrARead) {
+    turn({write(0), add(1)});
+    EXPECT_EQ(turn({write(0)}), "ACK 0");
+    turn({write(2), Packet(SWR_OP_READ, 3).at(word)});
+    EXPECT_EQ(turn({write(2)}), "ACK 2");
+    turn({write(4)});
+    EXPECT_EQ(turn({write(0)}), "ACK 4");
+}
+
 TEST_F(Responder, DuplicateAtomicGetsTheSameAnswer) {
     EXPECT_EQ(turn({add(0), add(1)}), "ATOMIC_ACK 0 was 0, ATOMIC_ACK 1 was 5");
     EXPECT_EQ(turn({add(0), add(1)}), "ATOMIC_ACK 0 was 0, ATOMIC_ACK 1 was 5");
