@@ -36,6 +36,9 @@ static bool is_streaming(struct swr_qp *qp)
  * The doorbell of user space. What it announces starts at once. If doorbells
  * come back to back we linger: later posts gather in the ring until the program
  * finds its CQ empty or a short timer runs out, and then share their skbs.
+ *
+ * Only for RC. Programs such as mckey count on an unreliable message having left
+ * once it is posted, and destroy its address handle straight away.
  */
 void swr_qp_doorbell(struct swr_qp *qp)
 {
@@ -50,7 +53,7 @@ void swr_qp_doorbell(struct swr_qp *qp)
 		watch->linger_until = SWR_NEVER;
 	} else if (watch->penalty) {
 		watch->penalty--;
-	} else {
+	} else if (qp->conn.attr.type == SWR_QP_RC) {
 		streaming = is_streaming(qp);
 		lingers = watch->eager || (streaming && began < READ_ONCE(watch->run_until));
 	}

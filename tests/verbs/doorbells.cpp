@@ -73,6 +73,21 @@ TEST_F(Doorbells, RunOfPostsSharesSkbsAndStartsWithoutAnotherCall) {
     EXPECT_TRUE(shared);
 }
 
+TEST_F(Doorbells, DatagramsHaveLeftWhenTheirPostReturns) {
+    const Setting linger("swroce set swr0 linger_us 1000", "swroce set swr0 linger_us 20");
+    const Link link(near, far, {.type = IBV_QPT_UD});
+    Ah ah = near.address_of(far.gid(Family::kIpv4));
+    Writes sends(local, remote);
+
+    for (ibv_send_wr& request : sends.requests) {
+        request.opcode = IBV_WR_SEND;
+        request.wr.ud = {ah.get(), link.b.number(), kQkey};
+    }
+    ASSERT_TRUE(sends.post(link.a));
+    ah.reset();
+    for (size_t i = 0; i < kCount; i++) ASSERT_TRUE(succeeded(link.a.next(), IBV_WC_SEND, i));
+}
+
 TEST_F(Doorbells, PollingModeNeedsNoSystemCall) {
     const auto post_and_poll = [this](const Link& link) {
         Writes writes(local, remote);
