@@ -110,16 +110,6 @@ void swr_direct_recall(struct swr_qp *qp)
 	spin_unlock(&qp->loan.lock);
 }
 
-static bool from_peer(const struct swr_qp *qp, const struct parcel *parcel)
-{
-	const struct swr_av *av = &qp->flow.route.av;
-
-	if (qp->conn.attr.type == SWR_QP_UD || qp->conn.state < SWR_STATE_RTR)
-		return true;
-	return ipv6_addr_equal(&parcel->from, &av->dst) && ipv6_addr_equal(&parcel->to, &av->src) &&
-	       !av->v1;
-}
-
 static void unpack(struct swr_qp *qp, struct parcel *parcel)
 {
 	struct swr_burst *burst = &parcel->burst;
@@ -127,7 +117,7 @@ static void unpack(struct swr_qp *qp, struct parcel *parcel)
 	u32 i;
 
 	swr_port_count(&qp->engine->port, SWR_CNT_RX_PACKETS, burst->count);
-	if (unlikely(qp->dead || !from_peer(qp, parcel))) {
+	if (unlikely(!swr_qp_accepts(qp, &parcel->from, &parcel->to, false, 0))) {
 		swr_host_count(&qp->conn, qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE,
 			       burst->count);
 		return;

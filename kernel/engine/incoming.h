@@ -36,6 +36,20 @@ static inline struct swr_reader swr_payload(const struct swr_incoming *in)
 	return (struct swr_reader){ in->rx->at.piece, in->rx->at.offset + in->pkt.op.header_len };
 }
 
+/* Whether @qp takes packets with these addresses. @ifindex is 0 if they never left the host. */
+static inline bool swr_qp_accepts(const struct swr_qp *qp, const struct in6_addr *from,
+				  const struct in6_addr *to, bool v1, int ifindex)
+{
+	const struct swr_av *av = &qp->flow.route.av;
+
+	if (qp->dead)
+		return false;
+	if (qp->conn.attr.type == SWR_QP_UD || qp->conn.state < SWR_STATE_RTR)
+		return true;
+	return ipv6_addr_equal(from, &av->dst) && ipv6_addr_equal(to, &av->src) && v1 == av->v1 &&
+	       (!ifindex || ifindex == av->ifindex);
+}
+
 bool swr_incoming_verify(const struct swr_incoming *in);
 void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *run);
 

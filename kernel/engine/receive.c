@@ -8,20 +8,11 @@ static void drop(const struct swr_incoming *in, enum swr_counter reason)
 	swr_port_count(in->rx->to->port, swr_incoming_verify(in) ? reason : SWR_CNT_RX_ICRC, 1);
 }
 
-static bool from_peer(const struct swr_qp *qp, const struct swr_rx *rx)
-{
-	const struct swr_av *av = &qp->flow.route.av;
-
-	if (qp->conn.attr.type == SWR_QP_UD || qp->conn.state < SWR_STATE_RTR)
-		return true;
-	return ipv6_addr_equal(&rx->from, &av->dst) && ipv6_addr_equal(&rx->to->gid, &av->src) &&
-	       rx->to->v1 == av->v1 && (rx->to->ifindex == av->ifindex || rx->looped);
-}
-
 /* All packets of a batch have the same addresses, so this holds for a turn. */
 static bool is_welcome(const struct swr_qp *qp, const struct swr_rx *rx)
 {
-	return !qp->dead && from_peer(qp, rx);
+	return swr_qp_accepts(qp, &rx->from, &rx->to->gid, rx->to->v1,
+			      rx->looped ? 0 : rx->to->ifindex);
 }
 
 static void feed(struct swr_qp *qp, const struct swr_incoming *in, bool welcome)
