@@ -31,7 +31,7 @@ ip link delete veth0
 use_namespaces swroce
 check_tool "qperf" run_qperf a b
 check_tool "libfabric msg" run_fabric a b verbs msg 65536
-check_tool "libfabric rxm" run_fabric a b "verbs;ofi_rxm" rdm 262144
+check_tool "libfabric rxm" run_rxm a b
 check_tool "libfabric dgram" run_fabric a b verbs dgram 1024
 check "no packet was rejected between namespaces" nothing_rejected a b
 check "rmmod is clean" unloads_cleanly

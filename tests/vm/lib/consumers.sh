@@ -85,6 +85,26 @@ run_fabric() {
 	[[ $output =~ \ 8\ +=8\  ]] || fail "not every message was answered"
 }
 
+# run_rxm CLIENT SERVER
+# libfabric 1.17 can see its peer's disconnect before the peer's last message. It then destroys the
+# QP with that completion unread, and hangs or, on rxe, crashes. So neither end hears the other go.
+run_rxm() {
+	local end
+
+	for end in "$1" "$2"; do
+		# To QP 1, with the attribute of a disconnect request.
+		on "$end" nft -f - <<-EOF
+			add table ip deaf
+			add chain ip deaf input { type filter hook input priority 0; }
+			add rule ip deaf input udp dport 4791 @th,104,24 1 @th,352,16 0x15 drop
+		EOF
+	done
+	run_fabric "$1" "$2" "verbs;ofi_rxm" rdm 262144
+	for end in "$1" "$2"; do
+		on "$end" nft delete table ip deaf
+	done
+}
+
 # run_mpi TRANSPORTS: ranks 0 and 1 on end a, 2 and 3 on end b.
 run_mpi() {
 	local program=build/tests/mpi/mpi-check before after
