@@ -1,16 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "wire/icrc.h"
 
-#define IP_AT		SWR_ICRC_IP_AT
+#define ZEROS		12
 #define ONES		4
-#define BTH_AT_IPV4	(IP_AT + SWR_IPV4_LEN + SWR_UDP_LEN)
-#define BTH_AT_IPV6	(IP_AT + SWR_IPV6_LEN + SWR_UDP_LEN)
-#define BTH_AT_V1	(IP_AT + SWR_IPV6_LEN)
+#define BTH_AT		SWR_ICRC_BTH_AT
+#define UDP_AT		(BTH_AT - SWR_UDP_LEN)
+#define IPV4_AT		SWR_ICRC_IPV4_AT
+#define IPV6_AT		(UDP_AT - SWR_IPV6_LEN)
+#define GRH_AT		(BTH_AT - SWR_IPV6_LEN)
 
-static void begin(struct swr_icrc_prefix *prefix)
+/* Returns the copy of @headers. */
+static __always_inline u8 *begin(struct swr_icrc_prefix *prefix, u32 at, const u8 *headers)
 {
-	memset(prefix->bytes, 0, IP_AT - ONES);
-	memset(prefix->bytes + IP_AT - ONES, 0xff, ONES);
+	u8 *ip = prefix->bytes + at;
+
+	memset(ip - ONES - ZEROS, 0, ZEROS);
+	memset(ip - ONES, 0xff, ONES);
+	memcpy(ip, headers, BTH_AT - at);
+	prefix->ip = at;
+	return ip;
+}
+
+static void mask_ipv4(u8 *ip)
+{
+	ip[1] = 0xff;			/* TOS */
+	ip[8] = 0xff;			/* TTL */
+	memset(ip + 10, 0xff, 2);	/* checksum */
 }
 
 static void mask_ipv6(u8 *ip)
@@ -23,29 +38,16 @@ static void mask_ipv6(u8 *ip)
 /* Once a batch: @ip is an IP header with no options, and the UDP header after it. */
 void swr_icrc_prefix_init(struct swr_icrc_prefix *prefix, const u8 *ip, bool ipv6)
 {
-	u8 *p = prefix->bytes + IP_AT;
-
-	begin(prefix);
-	if (ipv6) {
-		memcpy(p, ip, SWR_IPV6_LEN + SWR_UDP_LEN);
-		mask_ipv6(p);
-		prefix->bth = BTH_AT_IPV6;
-	} else {
-		memcpy(p, ip, SWR_IPV4_LEN + SWR_UDP_LEN);
-		p[1] = 0xff;			/* TOS */
-		p[8] = 0xff;			/* TTL */
-		memset(p + 10, 0xff, 2);	/* checksum */
-		prefix->bth = BTH_AT_IPV4;
-	}
-	memset(prefix->bytes + prefix->bth - 2, 0xff, 2);	/* UDP checksum */
+	if (ipv6)
+		mask_ipv6(begin(prefix, IPV6_AT, ip));
+	else
+		mask_ipv4(begin(prefix, IPV4_AT, ip));
+	memset(prefix->bytes + UDP_AT + 6, 0xff, 2);	/* checksum */
 }
 
 void swr_icrc_prefix_init_v1(struct swr_icrc_prefix *prefix, const u8 *grh)
 {
-	begin(prefix);
-	memcpy(prefix->bytes + IP_AT, grh, SWR_IPV6_LEN);
-	mask_ipv6(prefix->bytes + IP_AT);
-	prefix->bth = BTH_AT_V1;
+	mask_ipv6(begin(prefix, GRH_AT, grh));
 }
 
 /*
@@ -55,24 +57,23 @@ void swr_icrc_prefix_init_v1(struct swr_icrc_prefix *prefix, const u8 *grh)
 void swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 header_len,
 			  u32 size, u16 ip_id)
 {
-	u8 *ip = prefix->bytes + IP_AT, *bth = prefix->bytes + prefix->bth;
-	u32 udp_len = SWR_UDP_LEN + size, i;
+	u32 udp_len = SWR_UDP_LEN + size, end = BTH_AT + header_len, i;
+	u8 *bytes = prefix->bytes, *bth = bytes + BTH_AT;
 
-	if (prefix->bth == BTH_AT_IPV4) {
-		put_unaligned_be16(SWR_IPV4_LEN + udp_len, ip + 2);
-		put_unaligned_be16(ip_id, ip + 4);
-		put_unaligned_be16(udp_len, bth - 4);
-	} else if (prefix->bth == BTH_AT_IPV6) {
-		put_unaligned_be16(udp_len, ip + 4);
-		put_unaligned_be16(udp_len, bth - 4);
+	if (prefix->ip == IPV4_AT) {
+		put_unaligned_be32((SWR_IPV4_LEN + udp_len) << 16 | ip_id, bytes + IPV4_AT + 2);
+		put_unaligned_be16(udp_len, bytes + UDP_AT + 4);
+	} else if (prefix->ip == IPV6_AT) {
+		put_unaligned_be16(udp_len, bytes + IPV6_AT + 4);
+		put_unaligned_be16(udp_len, bytes + UDP_AT + 4);
 	} else {
-		put_unaligned_be16(size, ip + 4);
+		put_unaligned_be16(size, bytes + GRH_AT + 4);
 	}
 
 	memcpy(bth, header, SWR_BTH_LEN);
 	for (i = SWR_BTH_LEN; i < header_len; i += 4)
 		put_unaligned_be32(get_unaligned_be32(header + i), bth + i);
 	bth[4] = 0xff;				/* FECN, BECN and reserved bits */
-	prefix->length = (prefix->bth + header_len - (IP_AT - ONES) + 15) & ~15U;
-	prefix->start = prefix->bth + header_len - prefix->length;
+	prefix->length = (end - (prefix->ip - ONES) + 15) & ~15U;
+	prefix->start = end - prefix->length;
 }

@@ -18,12 +18,14 @@
 /*
  * The CRC's initial value cancels the first four of the eight bytes. So we start
  * from zero, where more zeros ahead change nothing and can round the length up.
+ * The network headers end at a fixed place, whatever their length.
  */
-#define SWR_ICRC_IP_AT	16
+#define SWR_ICRC_BTH_AT		(16 + SWR_IPV6_LEN + SWR_UDP_LEN)
+#define SWR_ICRC_IPV4_AT	(SWR_ICRC_BTH_AT - SWR_UDP_LEN - SWR_IPV4_LEN)
 
 struct swr_icrc_prefix {
-	u8 bytes[SWR_ICRC_IP_AT + SWR_IPV6_LEN + SWR_UDP_LEN + SWR_MAX_HEADER_LEN];
-	u32 bth;		/* where in @bytes the transport headers go */
+	u8 bytes[SWR_ICRC_BTH_AT + SWR_MAX_HEADER_LEN];
+	u32 ip;			/* where in @bytes the IP header or GRH is */
 	u32 start;		/* the CRC covers @length bytes from here, a multiple of 16 */
 	u32 length;
 };
@@ -36,10 +38,10 @@ void swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 
 /* For a packet that is as long as the last one filled in, and like it has only a BTH. */
 static inline void swr_icrc_prefix_next(struct swr_icrc_prefix *prefix, const u8 *header, u16 ip_id)
 {
-	u8 *bth = prefix->bytes + prefix->bth;
+	u8 *bth = prefix->bytes + SWR_ICRC_BTH_AT;
 
-	if (prefix->bth == SWR_ICRC_IP_AT + SWR_IPV4_LEN + SWR_UDP_LEN)
-		put_unaligned_be16(ip_id, prefix->bytes + SWR_ICRC_IP_AT + 4);
+	if (prefix->ip == SWR_ICRC_IPV4_AT)
+		put_unaligned_be16(ip_id, prefix->bytes + SWR_ICRC_IPV4_AT + 4);
 	memcpy(bth, header, SWR_BTH_LEN);
 	bth[4] = 0xff;
 }
