@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "mem/cursor.h"
 
-/* The lock outlives the call that takes it, which sparse cannot follow. */
 static bool hold(struct swr_cursor *cursor, struct swr_region *region)
 {
-	while (unlikely(atomic_read(&region->writers))) {
+	while (unlikely(!swr_region_read_trylock(region))) {
 		cpu_relax();
 		cursor->gave_way = cursor->gives_way;
 		if (cursor->gave_way)
 			return false;
 	}
-	read_lock(&region->lock);
-	__release(&region->lock);
 	cursor->region = region;
 	return true;
 }
@@ -87,6 +84,6 @@ bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
 	allowed = swr_grant_allows(&region->grant, who, range->lkey,
 				   whole_region ? region->grant.iova : range->addr,
 				   whole_region ? 0 : range->length, access);
-	read_unlock(&region->lock);
+	swr_region_read_unlock(region);
 	return allowed;
 }

@@ -7,7 +7,7 @@
 #ifndef SWR_MEM_CURSOR_H
 #define SWR_MEM_CURSOR_H
 
-#include "mem/region.h"
+#include "mem/lock.h"
 
 struct swr_cursor {
 	u8 *run;
@@ -54,8 +54,7 @@ static inline void swr_cursor_close(struct swr_cursor *cursor)
 {
 	if (!cursor->region)
 		return;
-	__acquire(&cursor->region->lock);
-	read_unlock(&cursor->region->lock);
+	swr_region_read_unlock(cursor->region);
 	cursor->region = NULL;
 }
 

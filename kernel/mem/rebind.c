@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Fast registration, window binds and invalidation: grants that change on the data path. */
-#include "mem/region.h"
+#include "mem/lock.h"
 
 #define WINDOW_ACCESS (SWR_ACCESS_REMOTE_WRITE | SWR_ACCESS_REMOTE_READ | SWR_ACCESS_REMOTE_ATOMIC)
 
@@ -76,7 +76,7 @@ static struct swr_region *hold_parent(struct swr_table *keys, const struct swr_s
 		*pages = parent->pages;
 		pages->offset += wr->bind.addr - parent->grant.iova;
 	}
-	read_unlock(&parent->lock);
+	swr_region_read_unlock(parent);
 	return allowed ? parent : NULL;
 }
 

@@ -4,7 +4,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "mem/region.h"
+#include "mem/lock.h"
 
 static void **alloc_page_list(size_t count)
 {

@@ -3,8 +3,8 @@
  * Memory regions and windows: what a key stands for.
  *
  * A key is a table id in its top 24 bits and a byte that its owner may change.
- * Memory is touched only under the region's read lock, so whoever has had the
- * write lock knows that no access under the old grant is still going on.
+ * Memory is touched only under the region's read lock (mem/lock.h), so whoever has
+ * had the write lock knows that no access under the old grant is still going on.
  */
 #ifndef SWR_MEM_REGION_H
 #define SWR_MEM_REGION_H
@@ -32,7 +32,7 @@ struct swr_pages {
 struct swr_region {
 	struct swr_entry entry;
 	enum swr_region_kind kind;
-	atomic_t writers;	/* that want the lock */
+	atomic_t writers;	/* that have or want the lock */
 	rwlock_t lock;		/* all below; taken with bottom halves off */
 	struct swr_grant grant;
 	struct swr_pages pages;	/* a window borrows its parent's */
@@ -53,35 +53,6 @@ int swr_region_publish(struct swr_table *keys, struct swr_region *region, bool v
 int swr_region_regrant(struct swr_region *region, const void *pd, u32 access);
 int swr_region_unpublish(struct swr_table *keys, struct swr_region *region);
 void swr_region_free(struct swr_region *region);
-
-/*
- * With bottom halves off, an rwlock lets readers pass a waiting writer, and a
- * few busy CPUs could keep it out for ever. So ours wait, or if they hold
- * another region start again (mem/cursor.h).
- */
-static inline void swr_region_read_lock(struct swr_region *region)
-	__acquires(&region->lock)
-{
-	while (unlikely(atomic_read(&region->writers)))
-		cpu_relax();
-	read_lock(&region->lock);
-}
-
-static inline void swr_region_write_lock(struct swr_region *region)
-	__acquires(&region->lock)
-{
-	local_bh_disable();
-	atomic_inc(&region->writers);
-	write_lock(&region->lock);
-	atomic_dec(&region->writers);
-}
-
-static inline void swr_region_write_unlock(struct swr_region *region)
-	__releases(&region->lock)
-{
-	write_unlock(&region->lock);
-	local_bh_enable();
-}
 
 /* Under RCU. The grant decides whether the whole of @key is right. */
 static inline struct swr_region *swr_region_find(struct swr_table *keys, u32 key)
