@@ -29,7 +29,7 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 
 	/* Without it, packets are routed one by one. */
 	if (!v1 && !swr_gid_is_multicast(gid))
-		dst_cache_init(&address->arrivals, GFP_KERNEL | __GFP_NOWARN);
+		address->arrivals = alloc_percpu_gfp(struct swr_arrival, GFP_KERNEL | __GFP_NOWARN);
 
 	address->gid = *gid;
 	address->net = port->net;
@@ -57,8 +57,12 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 static void free_address(struct rcu_head *rcu)
 {
 	struct swr_address *address = container_of(rcu, struct swr_address, rcu);
+	int cpu;
 
-	dst_cache_destroy(&address->arrivals);
+	if (address->arrivals)
+		for_each_possible_cpu(cpu)
+			dst_release(per_cpu_ptr(address->arrivals, cpu)->dst);
+	free_percpu(address->arrivals);
 	netdev_put(address->netdev, &address->tracker);
 	kfree(address);
 }

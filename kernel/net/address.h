@@ -7,10 +7,21 @@
 #ifndef SWR_NET_ADDRESS_H
 #define SWR_NET_ADDRESS_H
 
-#include <net/dst_cache.h>
+#include <net/dst.h>
 #include <net/ipv6.h>
 
 #include "net/port.h"
+
+/*
+ * The input route from one peer, for net/demux.h. A struct dst_cache would take
+ * a reference for each packet, in a cache line that all CPUs share.
+ */
+struct swr_arrival {
+	struct dst_entry *dst;
+	struct in6_addr peer;
+	u32 cookie;
+	int rp_filter;		/* that it passed */
+};
 
 struct swr_address {
 	struct hlist_node node;
@@ -21,8 +32,7 @@ struct swr_address {
 	struct net_device *netdev;	/* the port's, or one stacked on it */
 	netdevice_tracker tracker;
 	struct swr_port *port;
-	struct dst_cache arrivals;	/* for net/demux.h; not of a group */
-	int rp_filter;			/* that they passed */
+	struct swr_arrival __percpu *arrivals;	/* may be NULL */
 	struct rcu_head rcu;
 };
 

@@ -1,92 +1,96 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/inetdevice.h>
 #include <net/dst_metadata.h>
+#include <net/ip6_fib.h>
 #include <net/route.h>
 #include <net/xfrm.h>
 
-#include "net/address.h"
 #include "net/demux.h"
 
-/* NULL if more than its addresses and netdev may decide the packet's route. */
-static struct dst_cache *cache_for(struct net *net, struct sk_buff *skb, bool ipv6)
+/* Whether its addresses and netdev alone decide the packet's route. */
+static bool is_plain(const struct net *net, struct sk_buff *skb)
 {
-	struct swr_address *address;
-	struct in_device *in_dev;
-	struct in6_addr gid;
-	int filter;
-
-	if (skb->mark || skb->pkt_type != PACKET_HOST || secpath_exists(skb) ||
-	    netif_is_l3_slave(skb->dev) || !READ_ONCE(net->ipv4.sysctl_ip_early_demux) ||
-	    !READ_ONCE(net->ipv4.sysctl_udp_early_demux))
-		return NULL;
-
-	if (ipv6)
-		gid = ipv6_hdr(skb)->daddr;
-	else
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &gid);
-	if (ipv6 && ipv6_addr_v4mapped(&gid))
-		return NULL;
-
-	address = swr_address_find(net, skb->dev->ifindex, &gid, false);
-	if (!address || !address->arrivals.cache)
-		return NULL;
-
-	/* The one setting that can forbid a route without flushing the cached ones. */
-	in_dev = __in_dev_get_rcu(skb->dev);
-	filter = in_dev ? IN_DEV_RPFILTER(in_dev) : 0;
-	if (unlikely(filter != READ_ONCE(address->rp_filter))) {
-		dst_cache_reset(&address->arrivals);
-		WRITE_ONCE(address->rp_filter, filter);
-	}
-	return &address->arrivals;
+	return !skb->mark && skb->pkt_type == PACKET_HOST && !secpath_exists(skb) &&
+	       !netif_is_l3_slave(skb->dev) && READ_ONCE(net->ipv4.sysctl_ip_early_demux) &&
+	       READ_ONCE(net->ipv4.sysctl_udp_early_demux);
 }
 
-static struct dst_entry *cached(struct dst_cache *cache, const struct sk_buff *skb, bool ipv6,
-				bool *same_peer)
+/* NULL if @address keeps no routes for this version of IP. */
+static struct swr_arrival *arrival_at(const struct swr_address *address, bool ipv6)
 {
-	struct in6_addr peer = {};
-	struct dst_entry *dst;
+	if (!address->arrivals || ipv6 == ipv6_addr_v4mapped(&address->gid))
+		return NULL;
+	return this_cpu_ptr(address->arrivals);
+}
 
-#if IS_ENABLED(CONFIG_IPV6)
-	if (ipv6) {
-		dst = dst_cache_get_ip6(cache, &peer);
-		*same_peer = ipv6_addr_equal(&peer, &ipv6_hdr(skb)->saddr);
-		return dst;
-	}
-#endif
-	dst = (struct dst_entry *)dst_cache_get_ip4(cache, &peer.s6_addr32[0]);
-	*same_peer = peer.s6_addr32[0] == ip_hdr(skb)->saddr;
-	return dst;
+static bool is_from(const struct swr_arrival *arrival, const struct sk_buff *skb, bool ipv6)
+{
+	return ipv6 ? ipv6_addr_equal(&arrival->peer, &ipv6_hdr(skb)->saddr) :
+		      arrival->peer.s6_addr32[3] == ip_hdr(skb)->saddr;
+}
+
+/* Packets that still use the old route do so under RCU, which outlasts its last reference. */
+static void replace(struct swr_arrival *arrival, struct dst_entry *dst)
+{
+	dst_release(arrival->dst);
+	arrival->dst = dst;
 }
 
 /* For a packet to our port that has no route yet. */
 void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6)
 {
-	struct dst_cache *cache = cache_for(net, skb, ipv6);
-	struct dst_entry *dst;
-	bool same_peer;
+	const struct in6_addr *gid = &ipv6_hdr(skb)->daddr;
+	const struct swr_address *address;
+	struct swr_arrival *arrival;
+	struct in_device *in_dev;
+	struct in6_addr mapped;
+	int filter;
 
-	dst = cache ? cached(cache, skb, ipv6, &same_peer) : NULL;
-	if (dst && same_peer)
-		skb_dst_set(skb, dst);
-	else
-		dst_release(dst);
-}
-
-/* For a packet that the stack has routed to this host. */
-void swr_demux_learn(struct net *net, struct sk_buff *skb, bool ipv6)
-{
-	struct dst_cache *cache = cache_for(net, skb, ipv6);
-	struct dst_entry *dst = skb_dst(skb);
-
-	if (!cache || !skb_valid_dst(skb) || !dst_hold_safe(dst))
+	if (!is_plain(net, skb))
+		return;
+	if (!ipv6) {
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &mapped);
+		gid = &mapped;
+	}
+	address = swr_address_find(net, skb->dev->ifindex, gid, false);
+	arrival = address ? arrival_at(address, ipv6) : NULL;
+	if (!arrival)
 		return;
 
-	if (!ipv6)
-		dst_cache_set_ip4(cache, dst, ip_hdr(skb)->saddr);
-#if IS_ENABLED(CONFIG_IPV6)
+	/* The one setting that can forbid a route without flushing the cached ones. */
+	in_dev = __in_dev_get_rcu(skb->dev);
+	filter = in_dev ? IN_DEV_RPFILTER(in_dev) : 0;
+	if (unlikely(filter != arrival->rp_filter)) {
+		replace(arrival, NULL);
+		arrival->rp_filter = filter;
+	}
+
+	if (!arrival->dst || !is_from(arrival, skb, ipv6))
+		return;
+	if (likely(dst_check(arrival->dst, arrival->cookie)))
+		skb_dst_set_noref(skb, arrival->dst);
 	else
-		dst_cache_set_ip6(cache, dst, &ipv6_hdr(skb)->saddr);
-#endif
-	dst_release(dst);
+		replace(arrival, NULL);
+}
+
+/* For a packet that has been routed to this host, and is for @to. */
+void swr_demux_learn(const struct swr_address *to, struct sk_buff *skb, bool ipv6)
+{
+	struct swr_arrival *arrival = arrival_at(to, ipv6);
+	struct dst_entry *dst = skb_dst(skb);
+
+	if (!arrival || (dst == arrival->dst && is_from(arrival, skb, ipv6)))
+		return;
+	/* A route that comes with a reference is one that the stack would not reuse either. */
+	if (to->ifindex != skb->dev->ifindex || !is_plain(to->net, skb) || !skb_dst_is_noref(skb) ||
+	    !skb_valid_dst(skb) || !dst_hold_safe(dst))
+		return;
+
+	replace(arrival, dst);
+	if (!ipv6) {
+		arrival->peer.s6_addr32[3] = ip_hdr(skb)->saddr;
+	} else if (IS_ENABLED(CONFIG_IPV6)) {
+		arrival->peer = ipv6_hdr(skb)->saddr;
+		arrival->cookie = rt6_get_cookie((struct rt6_info *)dst);
+	}
 }

@@ -7,9 +7,9 @@
 #ifndef SWR_NET_DEMUX_H
 #define SWR_NET_DEMUX_H
 
-#include <linux/skbuff.h>
+#include "net/address.h"
 
 void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6);
-void swr_demux_learn(struct net *net, struct sk_buff *skb, bool ipv6);
+void swr_demux_learn(const struct swr_address *to, struct sk_buff *skb, bool ipv6);
 
 #endif

@@ -83,17 +83,22 @@ static int looped_ifindex(struct net *net, const struct sk_buff *skb, u8 network
 	return netdev ? netdev->ifindex : 0;
 }
 
-static const struct swr_address *destination(struct net *net, const struct sk_buff *skb, u8 network)
+static const struct in6_addr *gid_of(const struct sk_buff *skb, u8 network, struct in6_addr *spare)
 {
-	const struct in6_addr *gid = &ipv6_hdr(skb)->daddr;
+	if (network != SWROCE_NETWORK_IPV4)
+		return &ipv6_hdr(skb)->daddr;
+	ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, spare);
+	return spare;
+}
+
+/* NULL if the packet is not addressed to a port. */
+const struct swr_address *swr_rx_destination(struct net *net, const struct sk_buff *skb, u8 network)
+{
 	bool v1 = network == SWROCE_NETWORK_ROCE_V1;
 	const struct swr_address *address;
-	struct in6_addr mapped;
+	struct in6_addr spare __uninitialized;
+	const struct in6_addr *gid = gid_of(skb, network, &spare);
 
-	if (network == SWROCE_NETWORK_IPV4) {
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &mapped);
-		gid = &mapped;
-	}
 	if (!is_looped(skb)) {
 		int ifindex = arrival_ifindex(skb, network);
 
@@ -193,20 +198,16 @@ static void receive_later(struct sk_buff *skb)
 
 /*
  * Takes a UDP datagram to port 4791, or a RoCE v1 frame, whose lengths and
- * checksum are right, in softirq. Returns false, leaving it alone, if it is not
- * addressed to a port.
+ * checksum are right, in softirq.
  */
-bool swr_rx_skb(struct net *net, struct sk_buff *skb, u8 network)
+void swr_rx_skb(const struct swr_address *to, struct sk_buff *skb, u8 network)
 {
 	u32 ip_len = network == SWROCE_NETWORK_IPV4 ? SWR_IPV4_LEN : SWR_IPV6_LEN;
-	const struct swr_address *to = destination(net, skb, network);
 	struct swr_rx *rx = this_cpu_ptr(&scratch);
 
-	if (!to)
-		return false;
 	if (unlikely(swr_rx_would_recurse())) {
 		receive_later(skb);
-		return true;
+		return;
 	}
 
 	rx->to = to;
@@ -221,5 +222,22 @@ bool swr_rx_skb(struct net *net, struct sk_buff *skb, u8 network)
 		swr_rx_deliver(rx);
 	}
 	napi_consume_skb(skb, 1);
-	return true;
+}
+
+/* The same for one that has nowhere else to go, whether or not it is for a port. */
+void swr_rx_consume(struct net *net, struct sk_buff *skb, u8 network)
+{
+	const struct swr_address *to = swr_rx_destination(net, skb, network);
+	struct in6_addr spare;
+
+	if (likely(to)) {
+		swr_rx_skb(to, skb, network);
+		return;
+	}
+
+	to = swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev),
+				    gid_of(skb, network, &spare), network == SWROCE_NETWORK_ROCE_V1);
+	if (to && !swr_gid_is_multicast(&to->gid))
+		swr_port_count(to->port, SWR_CNT_RX_BAD_NETDEV, skb_shinfo(skb)->gso_segs ?: 1);
+	kfree_skb(skb);
 }

@@ -38,7 +38,10 @@ struct swr_rx {
 	struct kvec pieces[SWR_MAX_PIECES];
 };
 
-bool swr_rx_skb(struct net *net, struct sk_buff *skb, u8 network);
+const struct swr_address *swr_rx_destination(struct net *net, const struct sk_buff *skb,
+					     u8 network);
+void swr_rx_skb(const struct swr_address *to, struct sk_buff *skb, u8 network);
+void swr_rx_consume(struct net *net, struct sk_buff *skb, u8 network);
 void swr_rx_grh(const struct swr_rx *rx, u8 *grh);
 u16 swr_rx_vlan(const struct swr_rx *rx);
 void swr_reader_copy(struct swr_reader reader, void *to, u32 length);

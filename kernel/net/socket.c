@@ -37,8 +37,7 @@ static u8 network_of(int family)
 
 static int tunnel_receive(struct sock *sk, struct sk_buff *skb)
 {
-	if (!swr_rx_skb(sock_net(sk), skb, network_of(sk->sk_family)))
-		kfree_skb(skb);
+	swr_rx_consume(sock_net(sk), skb, network_of(sk->sk_family));
 	return 0;
 }
 
@@ -63,8 +62,10 @@ static bool conntrack_is_done(const struct sk_buff *skb)
 }
 
 /* Makes the checks that UDP would. */
-static unsigned int take_udp(struct net *net, struct sk_buff *skb, u32 ip_len, int family)
+static __always_inline unsigned int take_udp(struct net *net, struct sk_buff *skb, u32 ip_len,
+					     int family)
 {
+	const struct swr_address *to;
 	const struct udphdr *udp;
 
 	/* After NFQUEUE, some kernels run the remaining hooks in process context. */
@@ -84,10 +85,13 @@ static unsigned int take_udp(struct net *net, struct sk_buff *skb, u32 ip_len, i
 	if (!conntrack_is_done(skb) || !xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
 		return NF_ACCEPT;
 
-	/* A route from swr_demux_apply() has a reference. */
-	if (skb_dst_is_noref(skb))
-		swr_demux_learn(net, skb, family == AF_INET6);
-	return swr_rx_skb(net, skb, network_of(family)) ? NF_STOLEN : NF_ACCEPT;
+	to = swr_rx_destination(net, skb, network_of(family));
+	if (!to)
+		return NF_ACCEPT;
+
+	swr_demux_learn(to, skb, family == AF_INET6);
+	swr_rx_skb(to, skb, network_of(family));
+	return NF_STOLEN;
 }
 
 static unsigned int hook_ipv4(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)

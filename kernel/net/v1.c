@@ -67,12 +67,12 @@ static int receive(struct sk_buff *skb, struct net_device *netdev, struct packet
 		   struct net_device *original)
 {
 	skb = skb_share_check(skb, GFP_ATOMIC);
-	if (skb && is_for_this_host(skb) && has_grh(skb) &&
-	    swr_rx_skb(dev_net(netdev), skb, SWROCE_NETWORK_ROCE_V1))
-		return NET_RX_SUCCESS;
-
-	kfree_skb(skb);
-	return NET_RX_DROP;
+	if (!skb || !is_for_this_host(skb) || !has_grh(skb)) {
+		kfree_skb(skb);
+		return NET_RX_DROP;
+	}
+	swr_rx_consume(dev_net(netdev), skb, SWROCE_NETWORK_ROCE_V1);
+	return NET_RX_SUCCESS;
 }
 
 static struct packet_type frames __read_mostly = {

@@ -19,6 +19,7 @@ static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 	[SWR_CNT_RX_ICRC].name			= "rx_icrc_errors",
 	[SWR_CNT_RX_UNKNOWN_QP].name		= "rx_unknown_qp",
 	[SWR_CNT_RX_BAD_SOURCE].name		= "rx_bad_source",
+	[SWR_CNT_RX_BAD_NETDEV].name		= "rx_bad_netdev",
 	[SWR_CNT_RX_BAD_PKEY].name		= "rx_bad_pkey",
 	[SWR_CNT_RX_BAD_QKEY].name		= "rx_bad_qkey",
 	[SWR_CNT_RX_BAD_STATE].name		= "rx_bad_state",
