@@ -25,16 +25,13 @@ struct parcel {
 struct swr_qp *swr_direct_peer(struct swr_qp *qp)
 {
 	const struct swr_address *address = swr_route_local_address(&qp->flow.route);
-	struct swr_engine *engine;
-	struct swr_entry *entry;
 
 	if (!address || !swr_setting(qp->conn.settings, direct) ||
 	    !swr_setting(&address->port->settings, direct))
 		return NULL;
 
-	engine = container_of(address->port, struct swr_engine, port);
-	entry = swr_table_find(&engine->qps, qp->conn.attr.dest_qpn);
-	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
+	return swr_qp_find(container_of(address->port, struct swr_engine, port),
+			   qp->conn.attr.dest_qpn);
 }
 
 /* How many of the burst's packets its keys grant. */
@@ -96,7 +93,7 @@ u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *bu
 		burst->status = SWROCE_WC_LOC_PROT_ERR;
 
 	swr_port_count(&qp->engine->port, parcel ? SWR_CNT_TX_PACKETS : SWR_CNT_TX_DROPPED, count);
-	swr_host_count(&qp->conn, SWR_CNT_TX_BYTES, swr_burst_bytes(burst));
+	swr_qp_count_sent(qp, swr_burst_bytes(burst));
 	return count;
 }
 
@@ -123,7 +120,7 @@ static void unpack(struct swr_qp *qp, struct parcel *parcel)
 		return;
 	}
 
-	swr_host_count(&qp->conn, SWR_CNT_RX_BYTES, swr_burst_bytes(burst));
+	swr_qp_count_received(qp, swr_burst_bytes(burst));
 	burst->pkt.congested = false;
 	for (i = 0; i < burst->count; i++) {
 		swr_burst_select(burst, i);

@@ -278,7 +278,7 @@ void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *r
 		return;
 
 	swr_port_count(rx->to->port, SWR_CNT_RX_PACKETS, done);
-	swr_host_count(&qp->conn, SWR_CNT_RX_BYTES, done * mtu);
+	swr_qp_count_received(qp, done * mtu);
 	swr_conn_received_run(&qp->conn, &qp->turn, run, done, ack_req);
 }
 

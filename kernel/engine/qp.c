@@ -38,11 +38,7 @@ void swr_host_count(struct swr_conn *conn, enum swr_counter counter, u32 n)
 	struct swr_qp *qp = swr_conn_qp(conn);
 
 	swr_port_count(&qp->engine->port, counter, n);
-	if (counter == SWR_CNT_TX_BYTES)
-		qp->stats.tx_bytes += n;
-	else if (counter == SWR_CNT_RX_BYTES)
-		qp->stats.rx_bytes += n;
-	else if (counter == SWR_CNT_RESENT_PACKETS)
+	if (counter == SWR_CNT_RESENT_PACKETS)
 		qp->stats.resends += n;
 	else if (counter == SWR_CNT_CNP_HANDLED)
 		qp->stats.cnps += n;

@@ -21,8 +21,7 @@ static void feed(struct swr_qp *qp, const struct swr_incoming *in, bool welcome)
 		drop(in, qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE);
 		return;
 	}
-	qp->stats.rx_bytes += in->pkt.len;
-	swr_port_count(in->rx->to->port, SWR_CNT_RX_BYTES, in->pkt.len);
+	swr_qp_count_received(qp, in->pkt.len);
 	swr_conn_receive(&qp->conn, &qp->turn, &in->pkt);
 }
 
@@ -66,16 +65,6 @@ static void feed_group(struct swr_engine *engine, const struct swr_incoming *in)
 	}
 }
 
-static struct swr_qp *find_qp(struct swr_engine *engine, u32 qpn)
-{
-	struct swr_entry *entry;
-
-	if (qpn == 1)
-		return rcu_dereference(engine->gsi);
-	entry = swr_table_find(&engine->qps, qpn);
-	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
-}
-
 /* A batch that is marked CE goes the long way, where each mark is counted. */
 static void feed_middles(struct swr_qp *qp, const struct swr_incoming *in)
 {
@@ -89,7 +78,7 @@ static void feed_middles(struct swr_qp *qp, const struct swr_incoming *in)
 static bool feed_run(struct swr_engine *engine, struct swr_incoming *in)
 {
 	u32 qpn = in->pkt.qpn;
-	struct swr_qp *qp = find_qp(engine, qpn);
+	struct swr_qp *qp = swr_qp_find(engine, qpn);
 	bool welcome, more;
 
 	if (unlikely(!qp)) {

@@ -143,9 +143,7 @@ static u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 	}
 	swr_cursor_close(&source);
 
-	bytes = min(bytes, i << burst->mtu_shift);
-	qp->stats.tx_bytes += bytes;
-	swr_port_count(qp->flow.port, SWR_CNT_TX_BYTES, bytes);
+	swr_qp_count_sent(qp, min(bytes, i << burst->mtu_shift));
 	return i;
 }
 

@@ -27,6 +27,17 @@ static inline struct swr_qp *swr_conn_qp(struct swr_conn *conn)
 	return container_of(conn, struct swr_qp, conn);
 }
 
+/* Under RCU. The QP may be dead. */
+static inline struct swr_qp *swr_qp_find(struct swr_engine *engine, u32 qpn)
+{
+	struct swr_entry *entry;
+
+	if (qpn == 1)
+		return rcu_dereference(engine->gsi);
+	entry = swr_table_find(&engine->qps, qpn);
+	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
+}
+
 /* The keys of a receive belong to its queue's PD, which for an SRQ may be another. */
 static inline struct swr_subject swr_span_subject(const struct swr_qp *qp,
 						  const struct swr_span *span)
@@ -40,6 +51,18 @@ static inline struct swr_subject swr_span_subject(const struct swr_qp *qp,
 static inline struct swr_crc swr_icrc_begin(const struct swr_icrc_prefix *prefix)
 {
 	return (struct swr_crc){ 0, prefix->length, swr_icrc_prefix_start(prefix) };
+}
+
+static inline void swr_qp_count_sent(struct swr_qp *qp, u32 bytes)
+{
+	qp->stats.tx_bytes += bytes;
+	swr_port_count(qp->flow.port, SWR_CNT_TX_BYTES, bytes);
+}
+
+static inline void swr_qp_count_received(struct swr_qp *qp, u32 bytes)
+{
+	qp->stats.rx_bytes += bytes;
+	swr_port_count(qp->flow.port, SWR_CNT_RX_BYTES, bytes);
 }
 
 void swr_turn_begin(struct swr_qp *qp) __acquires(&qp->lock);
