@@ -300,6 +300,7 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	spin_lock_init(&qp->loan.lock);
 	qp->engine = engine;
 	qp->ibqp = config->ibqp;
+	qp->owner = config->owner;
 	qp->subject.pd = config->pd;
 	qp->timer_at = SWR_NEVER;
 	hrtimer_setup(&qp->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);

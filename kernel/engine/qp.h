@@ -78,6 +78,7 @@ struct swr_qp {
 	struct swr_entry entry;
 	struct swr_engine *engine;
 	struct ib_qp *ibqp;
+	const void *owner;	/* who may ring its doorbell; compared, never followed */
 	struct swr_rq own_rq;
 
 	u64 timer_at;		/* SWR_NEVER if the timer is off */
@@ -89,6 +90,7 @@ struct swr_qp {
 
 struct swr_qp_config {
 	struct ib_qp *ibqp;
+	const void *owner;
 	const void *pd;
 	struct swr_send_limits limits;
 	struct swr_ring sq;
@@ -100,14 +102,25 @@ struct swr_qp_config {
 	bool gsi;
 };
 
+/* Under RCU. The QP may be dead. */
+static inline struct swr_qp *swr_qp_find(struct swr_engine *engine, u32 qpn)
+{
+	struct swr_entry *entry;
+
+	if (qpn == 1)
+		return rcu_dereference(engine->gsi);
+	entry = swr_table_find(&engine->qps, qpn);
+	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
+}
+
 struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_config *config);
 void swr_qp_destroy(struct swr_qp *qp);
 
 /* Runs a turn now, or soon where the context forbids. Any context. */
 void swr_qp_kick(struct swr_qp *qp);
 
-/* The same for user space, which may be spared the next few. Process context. */
-void swr_qp_doorbell(struct swr_qp *qp);
+/* The same for user space, which may be spared the next few. Fails if @qp is dead. */
+bool swr_qp_doorbell(struct swr_qp *qp);
 
 /* Runs a full turn now, even if the worker is due. Process context. */
 void swr_qp_catch_up(struct swr_qp *qp);

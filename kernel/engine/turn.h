@@ -27,17 +27,6 @@ static inline struct swr_qp *swr_conn_qp(struct swr_conn *conn)
 	return container_of(conn, struct swr_qp, conn);
 }
 
-/* Under RCU. The QP may be dead. */
-static inline struct swr_qp *swr_qp_find(struct swr_engine *engine, u32 qpn)
-{
-	struct swr_entry *entry;
-
-	if (qpn == 1)
-		return rcu_dereference(engine->gsi);
-	entry = swr_table_find(&engine->qps, qpn);
-	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
-}
-
 /* The keys of a receive belong to its queue's PD, which for an SRQ may be another. */
 static inline struct swr_subject swr_span_subject(const struct swr_qp *qp,
 						  const struct swr_span *span)

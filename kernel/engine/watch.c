@@ -40,13 +40,17 @@ static bool is_streaming(struct swr_qp *qp)
  * Only for RC. Programs such as mckey count on an unreliable message having left
  * once it is posted, and destroy its address handle straight away.
  */
-void swr_qp_doorbell(struct swr_qp *qp)
+bool swr_qp_doorbell(struct swr_qp *qp)
 {
 	struct swr_watch *watch = &qp->watch;
 	bool streaming = false, lingers = false;
 	u64 began, ended;
 
 	swr_qp_lock(qp);
+	if (unlikely(qp->dead)) {
+		swr_qp_unlock(qp);
+		return false;
+	}
 	began = qp->turn.now;
 	if (watch->linger_until != SWR_NEVER) {
 		watch->eager = gathered(qp) > watch->eager;
@@ -62,13 +66,15 @@ void swr_qp_doorbell(struct swr_qp *qp)
 	if (lingers) {
 		/* A turn of its own, so that the wait starts after the work above. */
 		swr_qp_lock(qp);
-		linger(qp, qp->turn.now);
+		if (!qp->dead)
+			linger(qp, qp->turn.now);
 		swr_qp_unlock(qp);
 	} else if (streaming) {
 		/* Back to back: the program is away for less than half as long as it is here. */
 		ended = ktime_get_ns();
 		WRITE_ONCE(watch->run_until, ended + (ended - began) / 2);
 	}
+	return true;
 }
 
 static noinline u32 linger_flags(struct swr_qp *qp)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The one system call of the data path. */
+/*
+ * The one system call of the data path. It names the QP by number, because a
+ * handle costs two lookups and four atomic operations, and RCU is enough here.
+ */
 #include <rdma/uverbs_ioctl.h>
 #include <rdma/uverbs_std_types.h>
 
@@ -10,15 +13,25 @@
 
 static int UVERBS_HANDLER(SWROCE_METHOD_QP_DOORBELL)(struct uverbs_attr_bundle *attrs)
 {
-	struct ib_qp *ibqp = uverbs_attr_get_obj(attrs, SWROCE_ATTR_QP_DOORBELL_HANDLE);
+	struct ib_ucontext *context = ib_uverbs_get_ucontext(attrs);
+	const struct uverbs_attr *qpn = uverbs_attr_get(attrs, SWROCE_ATTR_QP_DOORBELL_QPN);
+	struct swr_qp *qp = NULL;
+	bool rung;
 
-	swr_qp_doorbell(swr_ib_qp(ibqp)->qp);
-	return 0;
+	if (IS_ERR(context))
+		return PTR_ERR(context);
+
+	rcu_read_lock();
+	if (qpn->ptr_attr.data <= SWR_QPN_MASK)
+		qp = swr_qp_find(swr_engine(context->device), qpn->ptr_attr.data);
+	rung = qp && qp->owner == swr_context(context) && swr_qp_doorbell(qp);
+	rcu_read_unlock();
+	return rung ? 0 : -ENOENT;
 }
 
 DECLARE_UVERBS_NAMED_METHOD(SWROCE_METHOD_QP_DOORBELL,
-			    UVERBS_ATTR_IDR(SWROCE_ATTR_QP_DOORBELL_HANDLE, UVERBS_OBJECT_QP,
-					    UVERBS_ACCESS_READ, UA_MANDATORY));
+			    UVERBS_ATTR_CONST_IN(SWROCE_ATTR_QP_DOORBELL_QPN, u32,
+						 UA_MANDATORY));
 
 ADD_UVERBS_METHODS(doorbell, UVERBS_OBJECT_QP, &UVERBS_METHOD(SWROCE_METHOD_QP_DOORBELL));
 

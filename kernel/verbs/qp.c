@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creating and destroying QPs. */
+#include <rdma/uverbs_ioctl.h>
+
 #include "engine/group.h"
 #include "verbs/objects.h"
 
@@ -100,6 +102,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 
 	config = (struct swr_qp_config){
 		.ibqp = ibqp,
+		.owner = rdma_udata_to_drv_context(udata, struct swr_context, ibcontext),
 		.pd = ibqp->pd,
 		.limits.type = type,
 		.limits.kernel = !udata,

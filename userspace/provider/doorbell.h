@@ -8,9 +8,9 @@
 
 namespace swroce {
 
-inline Method<1> doorbell_of(uint32_t qp_handle) {
+inline Method<1> doorbell_of(uint32_t qp_num) {
     return Method<1>(UVERBS_OBJECT_QP, SWROCE_METHOD_QP_DOORBELL)
-        .handle(SWROCE_ATTR_QP_DOORBELL_HANDLE, qp_handle);
+        .constant(SWROCE_ATTR_QP_DOORBELL_QPN, qp_num);
 }
 
 // A doorbell that a CQ rings once its program has nothing left to do but wait. The kernel's timer
@@ -18,8 +18,8 @@ inline Method<1> doorbell_of(uint32_t qp_handle) {
 class OwedDoorbell {
 public:
     // There is room for one QP; another that was waiting gets its doorbell now.
-    void owe(const ibv_context* context, uint32_t qp_handle) {
-        const uint64_t mine = uint64_t{qp_handle} + 1;
+    void owe(const ibv_context* context, uint32_t qp_num) {
+        const uint64_t mine = uint64_t{qp_num} + 1;
 
         if (owed_.load(std::memory_order_relaxed) != mine) replace(context, mine);
     }
@@ -37,7 +37,7 @@ private:
         return before;
     }
 
-    std::atomic<uint64_t> owed_ = 0;  // the QP's handle, plus one
+    std::atomic<uint64_t> owed_ = 0;  // the QP's number, plus one
 };
 
 }  // namespace swroce

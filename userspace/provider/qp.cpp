@@ -116,7 +116,7 @@ ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* init) {
     qp->sq.max_sge = granted.max_send_sge;
     qp->sq.max_inline = granted.max_inline_data;
     qp->rq.max_sge = granted.max_recv_sge;
-    qp->doorbell = doorbell_of(qp->ibv().handle);
+    qp->doorbell = doorbell_of(qp->ibv().qp_num);
     qp->domain.hold(init->pd);
     if (qp->domain.single_threaded()) {
         qp->sq.lock.disable();

@@ -36,7 +36,7 @@ struct Qp {
     // Follows a post that found the send ring with these flags. Returns 0 or an errno.
     int announce(uint32_t flags) {
         if (flags & SWROCE_RING_LINGER)
-            as<Cq>(ibv().send_cq).doorbell.owe(ibv().context, ibv().handle);
+            as<Cq>(ibv().send_cq).doorbell.owe(ibv().context, ibv().qp_num);
         return flags & SWROCE_RING_DOORBELL ? ring_doorbell() : 0;
     }
 

@@ -279,14 +279,15 @@ struct swroce_create_ah_resp {
 
 /*
  * The doorbell is a method of UVERBS_OBJECT_QP in the driver's part of the
- * ioctl namespace. It makes the kernel look at both rings of the QP.
+ * ioctl namespace. It makes the kernel look at both rings of the QP, and fails
+ * with ENOENT if the context has no QP of that number.
  */
 enum {
 	SWROCE_METHOD_QP_DOORBELL	= 1 << 12,
 };
 
 enum {
-	SWROCE_ATTR_QP_DOORBELL_HANDLE	= 1 << 12,
+	SWROCE_ATTR_QP_DOORBELL_QPN	= 1 << 12,	/* a __u64 */
 };
 
 /* A wrong size makes the array's negative, in any dialect of C or C++. */
