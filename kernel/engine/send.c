@@ -78,15 +78,15 @@ static __always_inline bool write_payload(struct swr_tx *tx, enum swr_isa isa, u
 	return true;
 }
 
-static bool write_packet(struct swr_cpu *cpu, const struct swr_pkt *pkt, u32 size,
-			 struct swr_cursor *source)
+static __always_inline bool write_packet(struct swr_cpu *cpu, const struct swr_pkt *pkt, u32 size,
+					 u32 length, struct swr_cursor *source)
 {
 	struct swr_tx *tx = &cpu->tx;
 	u8 *to = swr_tx_packet(tx);
 
 	swr_pkt_build(pkt, to);
 	swr_icrc_prefix_fill(&tx->prefix, to, pkt->op.header_len, size, swr_tx_ip_id(tx));
-	if (!write_payload(tx, swr_simd_use(&cpu->simd), to + pkt->op.header_len, pkt->len, source))
+	if (!write_payload(tx, swr_simd_use(&cpu->simd), to + pkt->op.header_len, length, source))
 		return false;
 	swr_tx_commit(tx, size);
 	return true;
@@ -114,7 +114,31 @@ static u32 write_middles(struct swr_cpu *cpu, struct swr_burst *burst, u32 i, u3
 	return i;
 }
 
-static u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
+/* Returns false if the flow is stalled. @packets of that @size are about to be written. */
+static __always_inline bool make_room(struct swr_cpu *cpu, struct swr_qp *qp, u32 size, u32 packets)
+{
+	if (swr_tx_fits(&cpu->tx, size))
+		return true;
+	if (cpu->tx.batch.segment)
+		swr_send_flush(qp);
+	return swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, size * packets);
+}
+
+/* An ACK, or any other packet that is all header. */
+static bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
+{
+	u32 size;
+
+	swr_burst_select(burst, 0);
+	size = burst->pkt.op.header_len + SWR_ICRC_LEN;
+	if (!make_room(cpu, qp, size, 1))
+		return false;
+	write_packet(cpu, &burst->pkt, size, 0, NULL);
+	cpu->tx.batch.requests |= !!burst->wqe;
+	return true;
+}
+
+static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
 {
 	u32 bytes = swr_burst_bytes(burst), i = 0;
 	struct swr_cursor source __uninitialized;
@@ -125,14 +149,9 @@ static u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 
 		swr_burst_select(burst, i);
 		size = swr_pkt_size(&burst->pkt);
-		if (!swr_tx_fits(&cpu->tx, size)) {
-			if (cpu->tx.batch.segment)
-				swr_send_flush(qp);
-			if (!swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size,
-					  size * (burst->count - i)))
-				break;
-		}
-		if (unlikely(!write_packet(cpu, &burst->pkt, size, &source))) {
+		if (!make_room(cpu, qp, size, burst->count - i))
+			break;
+		if (unlikely(!write_packet(cpu, &burst->pkt, size, burst->pkt.len, &source))) {
 			burst->status = SWROCE_WC_LOC_PROT_ERR;
 			break;
 		}
@@ -164,7 +183,9 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 		cpu->peer = peer;
 		conn->attr.fence_all = peer;
 	}
-	return peer ? swr_direct_send(qp, peer, burst) : send_packets(cpu, qp, burst);
+	if (peer)
+		return swr_direct_send(qp, peer, burst);
+	return burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
 }
 
 bool swr_host_backlogged(struct swr_conn *conn)

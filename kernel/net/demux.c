@@ -8,7 +8,7 @@
 #include "net/demux.h"
 
 /* Whether its addresses and netdev alone decide the packet's route. */
-static bool is_plain(const struct net *net, struct sk_buff *skb)
+static __always_inline bool is_plain(const struct net *net, struct sk_buff *skb)
 {
 	return !skb->mark && skb->pkt_type == PACKET_HOST && !secpath_exists(skb) &&
 	       !netif_is_l3_slave(skb->dev) && READ_ONCE(net->ipv4.sysctl_ip_early_demux) &&
@@ -36,8 +36,7 @@ static void replace(struct swr_arrival *arrival, struct dst_entry *dst)
 	arrival->dst = dst;
 }
 
-/* For a packet to our port that has no route yet. */
-void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6)
+static __always_inline void apply(struct net *net, struct sk_buff *skb, bool ipv6)
 {
 	const struct in6_addr *gid = &ipv6_hdr(skb)->daddr;
 	const struct swr_address *address;
@@ -73,14 +72,20 @@ void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6)
 		replace(arrival, NULL);
 }
 
-/* For a packet that has been routed to this host, and is for @to. */
-void swr_demux_learn(const struct swr_address *to, struct sk_buff *skb, bool ipv6)
+/* For a packet to our port that has no route yet. */
+void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6)
 {
-	struct swr_arrival *arrival = arrival_at(to, ipv6);
+	if (ipv6)
+		apply(net, skb, true);
+	else
+		apply(net, skb, false);
+}
+
+static noinline void learn(struct swr_arrival *arrival, const struct swr_address *to,
+			   struct sk_buff *skb, bool ipv6)
+{
 	struct dst_entry *dst = skb_dst(skb);
 
-	if (!arrival || (dst == arrival->dst && is_from(arrival, skb, ipv6)))
-		return;
 	/* A route that comes with a reference is one that the stack would not reuse either. */
 	if (to->ifindex != skb->dev->ifindex || !is_plain(to->net, skb) || !skb_dst_is_noref(skb) ||
 	    !skb_valid_dst(skb) || !dst_hold_safe(dst))
@@ -93,4 +98,13 @@ void swr_demux_learn(const struct swr_address *to, struct sk_buff *skb, bool ipv
 		arrival->peer = ipv6_hdr(skb)->saddr;
 		arrival->cookie = rt6_get_cookie((struct rt6_info *)dst);
 	}
+}
+
+/* For a packet that has been routed to this host, and is for @to. */
+void swr_demux_learn(const struct swr_address *to, struct sk_buff *skb, bool ipv6)
+{
+	struct swr_arrival *arrival = arrival_at(to, ipv6);
+
+	if (arrival && (skb_dst(skb) != arrival->dst || !is_from(arrival, skb, ipv6)))
+		learn(arrival, to, skb, ipv6);
 }

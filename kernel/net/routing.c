@@ -174,14 +174,13 @@ const struct swr_address *swr_route_local_address(const struct swr_route *route)
 	return swr_address_find(route->av.net, route->local_ifindex, &route->av.dst, false);
 }
 
-static void set_ecn(struct swr_route *route, bool capable)
+/* In @header, which is the route's template or a copy of it. */
+void swr_route_set_class(const struct swr_route *route, void *header, u8 class)
 {
-	u8 class = traffic_class(&route->av) | (capable ? INET_ECN_ECT_0 : INET_ECN_NOT_ECT);
-
 	if (route->ipv6)
-		ip6_flow_hdr(&route->ip6, class, htonl(route->av.flow_label));
+		ip6_flow_hdr(header, class, htonl(route->av.flow_label));
 	else
-		route->ip4.tos = class;
+		((struct iphdr *)header)->tos = class;
 }
 
 /* Not inlined, to keep swr_route_refresh() small. */
@@ -189,6 +188,7 @@ static noinline struct net_device *resolve(struct swr_route *route)
 {
 	const struct swr_av *av = &route->av;
 	const struct swr_address *source;
+	bool ect;
 
 	swr_route_release(route);
 	route->generation = atomic_read_acquire(&generation);
@@ -206,7 +206,8 @@ static noinline struct net_device *resolve(struct swr_route *route)
 	if (!route->dst)
 		return NULL;
 
-	set_ecn(route, route->reacts_to_cnps && swr_setting(&source->port->settings, ecn));
+	ect = route->reacts_to_cnps && swr_setting(&source->port->settings, ecn);
+	swr_route_set_class(route, route->header, traffic_class(av) | (ect ? INET_ECN_ECT_0 : 0));
 	route->local_ifindex = local_ifindex(route, source);
 	route->may_batch = may_batch(route, swr_setting(&source->port->settings, gso));
 	if (!route->ipv6) {

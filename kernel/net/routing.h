@@ -45,6 +45,7 @@ struct swr_route {
 };
 
 void swr_route_set(struct swr_route *route, const struct swr_av *av);
+void swr_route_set_class(const struct swr_route *route, void *header, u8 class);
 void swr_route_release(struct swr_route *route);
 void swr_route_refresh(struct swr_route *route);
 const struct swr_address *swr_route_local_address(const struct swr_route *route);

@@ -64,7 +64,7 @@ static int arrival_ifindex(const struct sk_buff *skb, u8 network)
 }
 
 /* IPv6 shows a packet that a VRF has looped as having come by its address's netdev. */
-static bool is_looped(const struct sk_buff *skb)
+static __always_inline bool is_looped(const struct sk_buff *skb)
 {
 	return (skb->dev->flags & IFF_LOOPBACK) ||
 	       (netif_is_l3_master(skb->dev) && skb->protocol == htons(ETH_P_IP) &&

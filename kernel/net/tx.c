@@ -18,6 +18,8 @@
 /* Up to here, a copy into the skb's head is cheaper than a page reference. */
 #define COPY_BREAK		256
 
+#define LEAST_PATH_MTU		512
+
 /* The waits double from 16 us to 1 ms. A batch counts as lost after a second, QP1's sooner. */
 #define FIRST_WAIT_NS		16000ULL
 #define MAX_WAIT_SHIFT		6
@@ -171,10 +173,7 @@ void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp)
 		return;
 
 	skb->priority = swr_setting(settings, cnp_priority);
-	if (route->ipv6)
-		ip6_flow_hdr(ipv6_hdr(skb), class, htonl(route->av.flow_label));
-	else
-		ip_hdr(skb)->tos = class;
+	swr_route_set_class(route, skb_network_header(skb), class);
 	udp_hdr(skb)->len = htons(SWR_UDP_LEN + size);
 
 	bth = __skb_put_zero(skb, size);
@@ -202,9 +201,14 @@ static bool may_repeat(const struct swr_flow *flow, const struct swr_batch *batc
 	       (batch->count == 1 || rcu_dereference_bh(queue->qdisc)->enqueue);
 }
 
-static u32 mtu_of(const struct swr_route *route)
+static bool exceeds_mtu(const struct swr_route *route, const struct swr_batch *batch)
 {
-	return route->dst ? dst_mtu(route->dst) : READ_ONCE(route->netdev->mtu);
+	u32 length = route->header_len + batch->segment;
+
+	if (!route->dst)
+		return length > READ_ONCE(route->netdev->mtu);
+	/* No path MTU is learnt below this. If one is set by hand, IP refuses the packet. */
+	return length > LEAST_PATH_MTU && length > dst_mtu(route->dst);
 }
 
 /* Returns false if there is no room for the batch now. */
@@ -216,7 +220,7 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 
 	if (unlikely(!route->netdev)) {
 		outcome = SWR_CNT_TX_NO_ROUTE;
-	} else if (unlikely(route->header_len + batch->segment > mtu_of(route))) {
+	} else if (unlikely(exceeds_mtu(route, batch))) {
 		outcome = SWR_CNT_TX_MTU_EXCEEDED;
 	} else {
 		err = output(flow, batch);
@@ -225,7 +229,9 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 				return false;
 			err = -ENOBUFS;
 		}
-		outcome = err < 0 ? SWR_CNT_TX_DROPPED : SWR_CNT_TX_PACKETS;
+		outcome = SWR_CNT_TX_PACKETS;
+		if (unlikely(err < 0))
+			outcome = err == -EMSGSIZE ? SWR_CNT_TX_MTU_EXCEEDED : SWR_CNT_TX_DROPPED;
 		swr_port_count(flow->port, SWR_CNT_TX_BATCHES, err >= 0);
 	}
 	swr_port_count(flow->port, outcome, batch->count);
