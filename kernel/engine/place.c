@@ -181,6 +181,19 @@ enum swr_placed swr_host_place_unverified(struct swr_conn *conn, const struct sw
 			place_from_origin(swr_conn_qp(conn), in, to);
 }
 
+/* Nearly always a whole word, with both its ends in one piece. */
+static __always_inline bool place_last(struct swr_cursor *to, struct swr_reader *from, u32 length)
+{
+	/* See bytes_to_place_last(). */
+	smp_wmb();
+	if (unlikely(length != sizeof(u64) || to->run_left < length ||
+		     from->offset + length > from->piece->iov_len))
+		return scatter(to, from, SWR_ISA_NONE, length, NULL);
+
+	memcpy(to->run, from->piece->iov_base + from->offset, sizeof(u64));
+	return true;
+}
+
 static bool place_verified(struct swr_qp *qp, const struct swr_incoming *in,
 			   const struct swr_span *to)
 {
@@ -193,12 +206,8 @@ static bool place_verified(struct swr_qp *qp, const struct swr_incoming *in,
 	bool copied;
 
 	swr_cursor_open(&cursor, &qp->engine->keys, &who, to, pkt->len);
-	copied = scatter(&cursor, &from, isa, pkt->len - last, NULL);
-	if (copied && last) {
-		/* See bytes_to_place_last(). */
-		smp_wmb();
-		copied = scatter(&cursor, &from, isa, last, NULL);
-	}
+	copied = scatter(&cursor, &from, isa, pkt->len - last, NULL) &&
+		 (!last || place_last(&cursor, &from, last));
 	swr_cursor_close(&cursor);
 	return copied;
 }

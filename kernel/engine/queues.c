@@ -2,22 +2,30 @@
 /* The transport's view of a QP's rings, and the flags that the rings show in return. */
 #include "engine/turn.h"
 
+static struct swr_wqe *copy_at(const struct swr_sq *sq, u32 index)
+{
+	return sq->copies + (size_t)(index & (sq->ring.entries - 1)) * sq->copy_size;
+}
+
+static noinline struct swr_wqe *fetch(struct swr_sq *sq)
+{
+	const void *slot = swr_ring_slot(&sq->ring, sq->ring.index + sq->fetched - sq->retired);
+	struct swr_wqe *wqe = copy_at(sq, sq->fetched++);
+
+	swr_snapshot_send(wqe, slot, &sq->limits);
+	return wqe;
+}
+
 struct swr_wqe *swr_host_send_wqe(struct swr_conn *conn, u32 index)
 {
 	struct swr_sq *sq = &swr_conn_qp(conn)->sq;
-	struct swr_wqe *wqe = sq->copies + (size_t)(index & (sq->ring.entries - 1)) * sq->copy_size;
-	u32 held = sq->fetched - sq->retired;
 
 	if (index != sq->fetched)
-		return wqe;
-	if (swr_ring_posted(&sq->ring) <= held) {
-		sq->dry = true;
-		return NULL;
-	}
-
-	swr_snapshot_send(wqe, swr_ring_slot(&sq->ring, sq->ring.index + held), &sq->limits);
-	sq->fetched++;
-	return wqe;
+		return copy_at(sq, index);
+	if (swr_ring_posted(&sq->ring) > sq->fetched - sq->retired)
+		return fetch(sq);
+	sq->dry = true;
+	return NULL;
 }
 
 /* Returns the SWROCE_ARM_* bits that the completion satisfies. */

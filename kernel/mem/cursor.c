@@ -14,7 +14,7 @@ static bool hold(struct swr_cursor *cursor, struct swr_region *region)
 }
 
 /* Moves to the next scatter entry that has bytes for us, if its key grants them. */
-static bool enter(struct swr_cursor *cursor)
+static noinline bool enter(struct swr_cursor *cursor)
 {
 	const struct swroce_sge *sge = cursor->sge;
 	struct swr_region *region;
