@@ -236,7 +236,8 @@ void swr_rx_consume(struct net *net, struct sk_buff *skb, u8 network)
 	}
 
 	to = swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev),
-				    gid_of(skb, network, &spare), network == SWROCE_NETWORK_ROCE_V1);
+				    gid_of(skb, network, &spare),
+				    network == SWROCE_NETWORK_ROCE_V1);
 	if (to && !swr_gid_is_multicast(&to->gid))
 		swr_port_count(to->port, SWR_CNT_RX_BAD_NETDEV, skb_shinfo(skb)->gso_segs ?: 1);
 	kfree_skb(skb);

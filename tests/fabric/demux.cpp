@@ -28,5 +28,18 @@ TEST_F(InputRoute, FollowsRpFilter) {
     EXPECT_EQ(arrivals(), 0U);
 }
 
+TEST_F(InputRoute, PacketByAnotherNetdevIsCounted) {
+    a.ip("route add 198.51.100.2 via 192.0.2.2\n");
+    b.ip(
+        "link add side up type dummy\naddress add 198.51.100.2/24 dev side\n"
+        "route add 192.0.2.1 dev side metric 9\n");
+    const Device beside(b.add_device("side"));
+    const Connection astray({near, kOnLink[0].a}, {beside, "198.51.100.2"}, kImpatient);
+
+    EXPECT_EQ(astray.write(), IBV_WC_RETRY_EXC_ERR);
+    EXPECT_GT(counter(beside, "rx_bad_netdev"), 0U);
+    EXPECT_EQ(counter(beside, "rx_packets") + counter(far, "rx_packets"), 0U);
+}
+
 }  // namespace
 }  // namespace verbs

@@ -106,10 +106,9 @@ static void bad_entry_faults_only_when_reached(struct kunit *test)
 
 static bool is_unlocked(struct swr_region *region)
 {
-	if (!write_trylock(&region->lock))
-		return false;
-	write_unlock(&region->lock);
-	return true;
+	const struct swr_reading *reading = this_cpu_ptr(&swr_reading);
+
+	return reading->slot[0] != region && reading->slot[1] != region;
 }
 
 static void locks_only_the_region_it_is_in(struct kunit *test)

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/delay.h>
+
 #include "keys.h"
 
 static void range_ends_at_the_last_byte(struct kunit *test)
@@ -100,32 +102,51 @@ static void take_rights_away(struct work_struct *work)
 	swr_region_regrant(region, region->grant.pd, 0);
 }
 
-static void reader_does_not_pass_a_waiting_writer(struct kunit *test)
+static void write_between_two_reads(struct kunit *test, struct swr_region *region,
+				    struct swr_region *outer)
 {
 	unsigned long deadline = jiffies + 10 * HZ;
 	struct writer *writer = alloc_zeroed(test, sizeof(*writer));
-	struct swr_region *region = keys_add_user(test->priv, 9, 0, 8, READ_WRITE).region;
-	u32 access;
+	u32 first, second;
 
 	if (!cpu_online(1))
 		kunit_skip(test, "needs two CPUs");
+	region->grant.access = READ_WRITE;
 	writer->region = region;
 	INIT_WORK(&writer->work, take_rights_away);
 	ASSERT_OK(test, set_cpus_allowed_ptr(current, cpumask_of(0)));
 
 	local_bh_disable();
+	if (outer)
+		swr_region_read_lock(outer);
 	swr_region_read_lock(region);
+	if (outer)
+		swr_region_read_unlock(outer);
 	schedule_work_on(1, &writer->work);
 	while (!atomic_read(&region->writers) && time_is_after_jiffies(deadline))
 		cpu_relax();
-	read_unlock(&region->lock);
+	mdelay(20);
+	first = READ_ONCE(region->grant.access);
+	swr_region_read_unlock(region);
 	swr_region_read_lock(region);
-	access = region->grant.access;
-	read_unlock(&region->lock);
+	second = region->grant.access;
+	swr_region_read_unlock(region);
 	local_bh_enable();
 
 	flush_work(&writer->work);
-	KUNIT_EXPECT_EQ(test, access, 0);
+	KUNIT_EXPECT_EQ(test, first, READ_WRITE);
+	KUNIT_EXPECT_EQ(test, second, 0);
+}
+
+/* With either kind of lock, and in either slot of a CPU. */
+static void writer_waits_for_a_reader_and_is_not_passed(struct kunit *test)
+{
+	struct swr_region *user = keys_add(test->priv, SWR_REGION_USER, 1);
+
+	write_between_two_reads(test, user, NULL);
+	write_between_two_reads(test, user, user);
+	write_between_two_reads(test, keys_add(test->priv, SWR_REGION_DMA, 0), user);
+	write_between_two_reads(test, keys_add(test->priv, SWR_REGION_FAST, 1), NULL);
 }
 
 static void oversized_page_list_is_refused(struct kunit *test)
@@ -142,7 +163,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(every_right_asked_for_is_needed),
 	KUNIT_CASE(regrant_replaces_pd_and_rights),
 	KUNIT_CASE(removal_ends_the_grant_for_one_who_found_it),
-	KUNIT_CASE(reader_does_not_pass_a_waiting_writer),
+	KUNIT_CASE(writer_waits_for_a_reader_and_is_not_passed),
 	KUNIT_CASE(oversized_page_list_is_refused),
 	{}
 };

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "../../userspace/provider/command.h"
 #include "fixture.h"
 
 namespace verbs {
@@ -114,6 +115,25 @@ TEST_F(Doorbells, PollingModeNeedsNoSystemCall) {
     polling.reset();
     transfer(link, IBV_WR_SEND, 100);
     EXPECT_EQ(post_and_poll(link), SIGKILL);
+}
+
+TEST_F(Doorbells, OnlyItsOwnContextRingsForAQp) {
+    const auto ring = [](const Device& device, uint64_t qpn) {
+        return swroce::Method<1>(UVERBS_OBJECT_QP, SWROCE_METHOD_QP_DOORBELL)
+            .constant(SWROCE_ATTR_QP_DOORBELL_QPN, qpn)
+            .run(device.context());
+    };
+    const Device stranger(0);
+    Link link(near, far);
+    const uint64_t qpn = link.a.number();
+
+    EXPECT_EQ(ring(near, qpn), 0);
+    EXPECT_EQ(ring(stranger, qpn), ENOENT);
+    EXPECT_EQ(ring(far, qpn), ENOENT);
+    for (const uint64_t wrong : {uint64_t{0}, uint64_t{1}, qpn + (uint64_t{1} << 32)})
+        EXPECT_EQ(ring(near, wrong), ENOENT) << wrong;
+    link.a.destroy_qp();
+    EXPECT_EQ(ring(near, qpn), ENOENT);
 }
 
 // On the debug kernel, lockdep judges this.
