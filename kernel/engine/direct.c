@@ -93,7 +93,7 @@ u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *bu
 		burst->status = SWROCE_WC_LOC_PROT_ERR;
 
 	swr_port_count(&qp->engine->port, parcel ? SWR_CNT_TX_PACKETS : SWR_CNT_TX_DROPPED, count);
-	swr_qp_count_sent(qp, swr_burst_bytes(burst));
+	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, count));
 	return count;
 }
 

@@ -2,6 +2,7 @@
 /* From a burst to packets in a batch, with one pass over the payload. */
 #include "engine/turn.h"
 #include "mem/cursor.h"
+#include "trace.h"
 
 /* The stack below may want the vector registers itself. */
 void swr_send_flush(struct swr_qp *qp)
@@ -140,10 +141,11 @@ static bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 
 static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
 {
-	u32 bytes = swr_burst_bytes(burst), i = 0;
 	struct swr_cursor source __uninitialized;
+	u32 i = 0;
 
-	swr_cursor_open(&source, &qp->engine->keys, &qp->subject, &burst->source, bytes);
+	swr_cursor_open(&source, &qp->engine->keys, &qp->subject, &burst->source,
+			swr_burst_bytes(burst));
 	while (i < burst->count && likely(!burst->status)) {
 		u32 size;
 
@@ -162,7 +164,7 @@ static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct 
 	}
 	swr_cursor_close(&source);
 
-	swr_qp_count_sent(qp, min(bytes, i << burst->mtu_shift));
+	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, i));
 	return i;
 }
 
@@ -171,6 +173,7 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
 	struct swr_qp *qp = swr_conn_qp(conn);
 	struct swr_qp *peer = cpu->peer;
+	u32 taken;
 
 	if (conn->attr.type == SWR_QP_UD && !address_datagram(qp, burst))
 		return 0;
@@ -183,9 +186,13 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 		cpu->peer = peer;
 		conn->attr.fence_all = peer;
 	}
+
 	if (peer)
-		return swr_direct_send(qp, peer, burst);
-	return burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
+		taken = swr_direct_send(qp, peer, burst);
+	else
+		taken = burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
+	trace_swroce_send(conn, burst, taken);
+	return taken;
 }
 
 bool swr_host_backlogged(struct swr_conn *conn)

@@ -57,13 +57,18 @@ static inline void swr_burst_select(struct swr_burst *burst, u32 i)
 	pkt->ack_req = swr_burst_asks(burst, i);
 }
 
-/* The payload bytes of all the burst's packets. */
-static inline u32 swr_burst_bytes(const struct swr_burst *burst)
+/* The payload bytes of the burst's first @packets. */
+static inline u32 swr_burst_head_bytes(const struct swr_burst *burst, u32 packets)
 {
 	u32 left = burst->length - (burst->first << burst->mtu_shift);
-	u32 room = burst->count << burst->mtu_shift;
+	u32 room = packets << burst->mtu_shift;
 
 	return left < room ? left : room;
+}
+
+static inline u32 swr_burst_bytes(const struct swr_burst *burst)
+{
+	return swr_burst_head_bytes(burst, burst->count);
 }
 
 #endif

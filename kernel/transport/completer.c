@@ -196,6 +196,7 @@ static void receive_result(struct swr_conn *conn, u64 now, const struct swr_pkt 
 
 static void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)
 {
+	trace_swroce_nak(conn, syndrome);
 	if ((syndrome & SWR_AETH_TYPE) == SWR_AETH_RNR)
 		swr_recovery_rnr(conn, now, syndrome & SWR_AETH_CODE);
 	else if (syndrome == SWR_NAK_SEQUENCE)

@@ -8,6 +8,8 @@
  */
 void swr_conn_reset(struct swr_conn *conn, struct swr_reply *replies)
 {
+	if (conn->state != SWR_STATE_RESET)
+		trace_swroce_state(conn, SWR_STATE_RESET);
 	conn->state = SWR_STATE_RESET;
 	conn->req = (struct swr_requester){};
 	conn->rsp = (struct swr_responder){ .replies = replies, .gap.due = SWR_NEVER };
@@ -39,6 +41,7 @@ void swr_conn_set_state(struct swr_conn *conn, enum swr_state state)
 	if (state == conn->state)
 		return;
 
+	trace_swroce_state(conn, state);
 	conn->state = state;
 	conn->req.draining = state == SWR_STATE_SQD;
 	if (state != SWR_STATE_ERR)
@@ -105,6 +108,7 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 		return;
 	}
 
+	trace_swroce_receive(conn, pkt->opcode, pkt->psn, 1, pkt->len);
 	if (conn->attr.type == SWR_QP_UD) {
 		swr_ud_receive(conn, pkt);
 		return;
@@ -144,6 +148,7 @@ bool swr_conn_expect_run(struct swr_conn *conn, const struct swr_pkt *last, stru
 void swr_conn_received_run(struct swr_conn *conn, struct swr_turn *turn, const struct swr_run *run,
 			   u32 packets, bool ack_req)
 {
+	trace_swroce_receive(conn, run->opcode, run->psn, packets, packets << conn->attr.mtu_shift);
 	if (run->opcode == SWR_OP_DATA_MIDDLE) {
 		swr_completer_progress(conn, turn->now, packets);
 		return;

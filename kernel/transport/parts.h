@@ -5,6 +5,10 @@
 
 #include "transport/host.h"
 
+#ifdef __KERNEL__
+#include "trace.h"
+#endif
+
 static inline u32 swr_mtu(const struct swr_conn *conn)
 {
 	return 1U << conn->attr.mtu_shift;
@@ -20,6 +24,15 @@ static inline u8 swr_service(const struct swr_conn *conn)
 static inline void swr_count(struct swr_conn *conn, enum swr_counter counter)
 {
 	swr_host_count(conn, counter, 1);
+}
+
+static inline void swr_count_resent(struct swr_conn *conn, const struct swr_burst *burst,
+				    u32 packets)
+{
+	if (!packets)
+		return;
+	trace_swroce_resend(conn, burst, packets);
+	swr_host_count(conn, SWR_CNT_RESENT_PACKETS, packets);
 }
 
 static inline u32 swr_in_flight(const struct swr_conn *conn)

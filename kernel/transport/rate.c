@@ -63,6 +63,13 @@ static void set_limit(struct swr_conn *conn, u64 limit)
 	u32 least = swr_setting(conn->settings, min_rate_mbps) * SWR_RATE_MBPS;
 
 	conn->rate.limit = clamp_t(u64, limit, least, MAX_RATE);
+	trace_swroce_rate(conn);
+}
+
+static void stop_pacing(struct swr_conn *conn)
+{
+	conn->rate.limit = 0;
+	trace_swroce_rate(conn);
 }
 
 /* A flow whose packets are further apart than a period gets a step for each that has passed. */
@@ -106,7 +113,7 @@ static void end_paced_period(struct swr_conn *conn, u64 elapsed)
 
 	rate->unused = rate->notified || rate->limited ? 0 : rate->unused + 1;
 	if (rate->unused == UNUSED_PERIODS)
-		rate->limit = 0;
+		stop_pacing(conn);
 	rate->notified = false;
 	rate->limited = false;
 }
@@ -120,8 +127,8 @@ static noinline void next_period(struct swr_conn *conn, u64 now, u64 period)
 		if (rate->packets < (conn->window.srtt ? 1 : UNTIMED_PACKETS))
 			return;
 		end_paced_period(conn, elapsed);
-	} else {
-		rate->limit = 0;
+	} else if (rate->limit) {
+		stop_pacing(conn);
 	}
 
 	/* A pause says nothing about how fast we send. */
@@ -134,8 +141,7 @@ static noinline void next_period(struct swr_conn *conn, u64 now, u64 period)
 
 void swr_rate_sent(struct swr_conn *conn, u64 now, const struct swr_burst *burst, u32 packets)
 {
-	u32 bytes = min(swr_burst_bytes(burst), packets << burst->mtu_shift) +
-		    packets * PACKET_OVERHEAD;
+	u32 bytes = swr_burst_head_bytes(burst, packets) + packets * PACKET_OVERHEAD;
 	struct swr_rate *rate = &conn->rate;
 	u64 period = period_ns(conn);
 

@@ -156,7 +156,7 @@ static u8 send_part(struct swr_conn *conn, struct swr_turn *turn, struct swr_rep
 	taken = swr_host_send(conn, &burst);
 	swr_rate_sent(conn, turn->now, &burst, taken);
 	if (unlikely(reply->answered))
-		swr_host_count(conn, SWR_CNT_RESENT_PACKETS, taken);
+		swr_count_resent(conn, &burst, taken);
 	conn->replied_last |= taken > 0;
 	reply->sent += taken;
 	turn->replies -= taken;

@@ -95,7 +95,7 @@ static u32 transmit(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe
 	taken = swr_host_send(conn, burst);
 	swr_rate_sent(conn, turn->now, burst, taken);
 	if (unlikely(old > 0))
-		swr_host_count(conn, SWR_CNT_RESENT_PACKETS, min_t(u32, old, taken));
+		swr_count_resent(conn, burst, min_t(u32, old, taken));
 	if (taken) {
 		conn->req.unasked = taken < burst->count || !burst->ack_at_end;
 		conn->replied_last = false;

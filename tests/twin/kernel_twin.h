@@ -75,6 +75,12 @@ SWR_TWIN_UNALIGNED(16)
 SWR_TWIN_UNALIGNED(32)
 SWR_TWIN_UNALIGNED(64)
 
+#define trace_swroce_nak(...) ((void)0)
+#define trace_swroce_rate(...) ((void)0)
+#define trace_swroce_receive(...) ((void)0)
+#define trace_swroce_resend(...) ((void)0)
+#define trace_swroce_state(...) ((void)0)
+
 static inline u32 crc32_le(u32 crc, const u8 *p, size_t len)
 {
     return ~(u32)crc32_z(~crc, p, len);

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Tracepoints. engine/trace.c defines them, and the functions that they call. */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM swroce
+
+#if !defined(SWR_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define SWR_TRACE_H
+
+#include <linux/tracepoint.h>
+
+#include "transport/burst.h"
+#include "transport/conn.h"
+
+DECLARE_EVENT_CLASS(swroce_burst,
+	TP_PROTO(struct swr_conn *conn, const struct swr_burst *burst, u32 packets),
+	TP_ARGS(conn, burst, packets),
+	TP_STRUCT__entry(
+		__field(u32, dev)
+		__field(u32, qpn)
+		__field(u32, opcode)
+		__field(u32, psn)
+		__field(u32, packets)
+		__field(u32, bytes)
+	),
+	TP_fast_assign(
+		__entry->dev = device_of(conn);
+		__entry->qpn = conn->attr.qpn;
+		__entry->opcode = first_opcode(burst);
+		__entry->psn = (burst->psn + burst->first) & SWR_PSN_MASK;
+		__entry->packets = packets;
+		__entry->bytes = swr_burst_head_bytes(burst, packets);
+	),
+	TP_printk("dev=%u qpn=%u opcode=0x%02x psn=%u packets=%u bytes=%u", __entry->dev,
+		  __entry->qpn, __entry->opcode, __entry->psn, __entry->packets, __entry->bytes)
+);
+
+DEFINE_EVENT_CONDITION(swroce_burst, swroce_send,
+	TP_PROTO(struct swr_conn *conn, const struct swr_burst *burst, u32 packets),
+	TP_ARGS(conn, burst, packets),
+	TP_CONDITION(packets)
+);
+
+DEFINE_EVENT(swroce_burst, swroce_resend,
+	TP_PROTO(struct swr_conn *conn, const struct swr_burst *burst, u32 packets),
+	TP_ARGS(conn, burst, packets)
+);
+
+TRACE_EVENT(swroce_receive,
+	TP_PROTO(struct swr_conn *conn, u8 opcode, u32 psn, u32 packets, u32 bytes),
+	TP_ARGS(conn, opcode, psn, packets, bytes),
+	TP_STRUCT__entry(
+		__field(u32, dev)
+		__field(u32, qpn)
+		__field(u32, opcode)
+		__field(u32, psn)
+		__field(u32, packets)
+		__field(u32, bytes)
+	),
+	TP_fast_assign(
+		__entry->dev = device_of(conn);
+		__entry->qpn = conn->attr.qpn;
+		__entry->opcode = opcode;
+		__entry->psn = psn & SWR_PSN_MASK;
+		__entry->packets = packets;
+		__entry->bytes = bytes;
+	),
+	TP_printk("dev=%u qpn=%u opcode=0x%02x psn=%u packets=%u bytes=%u", __entry->dev,
+		  __entry->qpn, __entry->opcode, __entry->psn, __entry->packets, __entry->bytes)
+);
+
+TRACE_EVENT(swroce_nak,
+	TP_PROTO(struct swr_conn *conn, u8 syndrome),
+	TP_ARGS(conn, syndrome),
+	TP_STRUCT__entry(
+		__field(u32, dev)
+		__field(u32, qpn)
+		__field(u32, syndrome)
+		__field(u32, psn)
+	),
+	TP_fast_assign(
+		__entry->dev = device_of(conn);
+		__entry->qpn = conn->attr.qpn;
+		__entry->syndrome = syndrome;
+		__entry->psn = conn->req.psn_unacked & SWR_PSN_MASK;
+	),
+	TP_printk("dev=%u qpn=%u syndrome=0x%02x psn=%u", __entry->dev, __entry->qpn,
+		  __entry->syndrome, __entry->psn)
+);
+
+#define swr_show_state(state) \
+	__print_symbolic(state, { 0, "RESET" }, { 1, "INIT" }, { 2, "RTR" }, { 3, "RTS" }, \
+			 { 4, "SQD" }, { 5, "SQE" }, { 6, "ERR" })
+
+TRACE_EVENT(swroce_state,
+	TP_PROTO(struct swr_conn *conn, enum swr_state to),
+	TP_ARGS(conn, to),
+	TP_STRUCT__entry(
+		__field(u32, dev)
+		__field(u32, qpn)
+		__field(u32, from)
+		__field(u32, to)
+	),
+	TP_fast_assign(
+		__entry->dev = device_of(conn);
+		__entry->qpn = conn->attr.qpn;
+		__entry->from = conn->state;
+		__entry->to = to;
+	),
+	TP_printk("dev=%u qpn=%u from=%s to=%s", __entry->dev, __entry->qpn,
+		  swr_show_state(__entry->from), swr_show_state(__entry->to))
+);
+
+TRACE_EVENT(swroce_rate,
+	TP_PROTO(struct swr_conn *conn),
+	TP_ARGS(conn),
+	TP_STRUCT__entry(
+		__field(u32, dev)
+		__field(u32, qpn)
+		__field(u32, mbps)
+		__field(u32, target)
+		__field(u32, alpha)
+	),
+	TP_fast_assign(
+		__entry->dev = device_of(conn);
+		__entry->qpn = conn->attr.qpn;
+		__entry->mbps = conn->rate.limit / SWR_RATE_MBPS;
+		__entry->target = conn->rate.target / SWR_RATE_MBPS;
+		__entry->alpha = conn->rate.alpha;
+	),
+	TP_printk("dev=%u qpn=%u mbps=%u target=%u alpha=%u", __entry->dev, __entry->qpn,
+		  __entry->mbps, __entry->target, __entry->alpha)
+);
+
+#endif
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_FILE trace
+#include <trace/define_trace.h>
