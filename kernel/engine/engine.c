@@ -73,6 +73,8 @@ void swr_engine_destroy(struct swr_engine *engine)
 {
 	swr_poller_stop(&engine->poller);
 	synchronize_net();
+	/* The addresses' cached routes must go before the namespace can. */
+	rcu_barrier();
 	swr_port_destroy(&engine->port);
 	swr_table_destroy(&engine->ahs);
 	swr_table_destroy(&engine->keys);
