@@ -106,7 +106,7 @@ static enum swr_placed transfer(struct swr_cursor *to, struct swr_cursor *from, 
 	return SWR_PLACED;
 }
 
-/* Two regions are locked at once here, so both cursors give way to a writer. */
+/* Two regions are locked at once here, so the second cursor may have to give way. */
 static enum swr_placed copy_origin(struct swr_qp *qp, const struct swr_incoming *in,
 				   const struct swr_span *span)
 {
@@ -120,8 +120,13 @@ static enum swr_placed copy_origin(struct swr_qp *qp, const struct swr_incoming 
 	do {
 		swr_cursor_open(&from, origin->keys, &origin->who, &origin->span, len);
 		swr_cursor_open(&to, &qp->engine->keys, &who, span, len);
-		from.gives_way = true;
-		to.gives_way = true;
+		from.partner = &to;
+		to.partner = &from;
+		/* Only the first to enter lets a waiting writer pass, which a window needs. */
+		if (len && (span->access & SWR_ACCESS_REMOTE) && !swr_cursor_refill(&to)) {
+			swr_cursor_close(&to);
+			return SWR_PLACE_FAULT;
+		}
 		result = transfer(&to, &from, isa, len - last);
 		if (result == SWR_PLACED && last) {
 			/* See bytes_to_place_last(). */

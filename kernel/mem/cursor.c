@@ -3,11 +3,11 @@
 
 static bool hold(struct swr_cursor *cursor, struct swr_region *region)
 {
-	while (unlikely(!swr_region_read_trylock(region))) {
-		cpu_relax();
-		cursor->gave_way = cursor->gives_way;
-		if (cursor->gave_way)
-			return false;
+	if (!cursor->partner || !cursor->partner->region) {
+		swr_region_read_lock(region);
+	} else if (unlikely(!swr_region_read_trylock(region))) {
+		cursor->gave_way = true;
+		return false;
 	}
 	cursor->region = region;
 	return true;

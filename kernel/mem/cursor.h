@@ -22,8 +22,8 @@ struct swr_cursor {
 	u32 skip;
 	u32 wanted;		/* bytes not yet granted */
 	u32 access;
-	bool gives_way;		/* to a writer, by failing: for those who hold another lock */
-	bool gave_way;
+	bool gave_way;		/* failed, so that @partner lets go and a writer can finish */
+	const struct swr_cursor *partner;	/* another that is open on this CPU */
 	struct swr_table *keys;
 	const struct swr_subject *who;
 };
@@ -42,7 +42,7 @@ static inline void swr_cursor_open(struct swr_cursor *cursor, struct swr_table *
 	cursor->skip = span->offset;
 	cursor->wanted = length;
 	cursor->access = span->access;
-	cursor->gives_way = false;
+	cursor->partner = NULL;
 	cursor->gave_way = false;
 	cursor->keys = keys;
 	cursor->who = who;

@@ -3,6 +3,14 @@
 
 DEFINE_PER_CPU_ALIGNED(struct swr_reading, swr_reading);
 
+void swr_region_await_write(const struct swr_region *region)
+{
+	u32 writes = READ_ONCE(region->writes);
+
+	while (atomic_read(&region->writers) && READ_ONCE(region->writes) == writes)
+		cpu_relax();
+}
+
 /* Turns bottom halves off. */
 void swr_region_write_lock(struct swr_region *region)
 	__acquires(&region->lock)
@@ -29,6 +37,7 @@ void swr_region_write_unlock(struct swr_region *region)
 {
 	/* Pairs with swr_region_read_trylock(): the new grant is written. */
 	atomic_dec_return_release(&region->writers);
+	WRITE_ONCE(region->writes, region->writes + 1);
 	write_unlock(&region->lock);
 	local_bh_enable();
 }

@@ -7,8 +7,9 @@
  * a writer looks at every CPU. Fast regions and windows change with each I/O and
  * serve one QP at a time, so their readers take the rwlock.
  *
- * Readers do not pass a waiting writer, as those of a bare rwlock would here.
- * A few busy CPUs could otherwise keep it out for ever.
+ * With bottom halves off, the readers of an rwlock pass waiting writers, and a
+ * few busy CPUs could keep those out for ever. So a reader lets one writer go
+ * first. No more than one, or busy writers could do the same to it.
  */
 #ifndef SWR_MEM_LOCK_H
 #define SWR_MEM_LOCK_H
@@ -17,6 +18,11 @@
 
 #include "mem/region.h"
 
+/* Kconfig says so too, but a build outside the tree does not read it. */
+#if defined(CONFIG_PREEMPT_RT) || !defined(CONFIG_64BIT)
+#error "swroce needs a 64-bit kernel without PREEMPT_RT"
+#endif
+
 /* A copy from region to region needs two. */
 struct swr_reading {
 	const struct swr_region *slot[2];
@@ -24,6 +30,7 @@ struct swr_reading {
 
 DECLARE_PER_CPU_ALIGNED(struct swr_reading, swr_reading);
 
+void swr_region_await_write(const struct swr_region *region);
 void swr_region_write_lock(struct swr_region *region) __acquires(&region->lock);
 void swr_region_write_unlock(struct swr_region *region) __releases(&region->lock);
 
@@ -32,13 +39,14 @@ static inline bool swr_region_uses_slots(const struct swr_region *region)
 	return region->kind <= SWR_REGION_USER;
 }
 
-/* Fails if there is a writer. The lock outlives the call, which sparse cannot follow. */
+/*
+ * For one who holds another region, and so must not wait for a writer that waits.
+ * The lock outlives the call, which sparse cannot follow.
+ */
 static inline bool swr_region_read_trylock(struct swr_region *region)
 {
 	const struct swr_region **slot = this_cpu_ptr(&swr_reading)->slot;
 
-	if (unlikely(atomic_read(&region->writers)))
-		return false;
 	if (!swr_region_uses_slots(region)) {
 		read_lock(&region->lock);
 		__release(&region->lock);
@@ -56,11 +64,12 @@ static inline bool swr_region_read_trylock(struct swr_region *region)
 	return false;
 }
 
-/* Not for one who holds another region. */
 static inline void swr_region_read_lock(struct swr_region *region)
 {
-	while (unlikely(!swr_region_read_trylock(region)))
-		cpu_relax();
+	do {
+		if (unlikely(atomic_read(&region->writers)))
+			swr_region_await_write(region);
+	} while (unlikely(!swr_region_read_trylock(region)));
 }
 
 static inline void swr_region_read_unlock(struct swr_region *region)

@@ -33,6 +33,7 @@ struct swr_region {
 	struct swr_entry entry;
 	enum swr_region_kind kind;
 	atomic_t writers;	/* that have or want the lock */
+	u32 writes;		/* so far */
 	rwlock_t lock;		/* all below; taken with bottom halves off */
 	struct swr_grant grant;
 	struct swr_pages pages;	/* a window borrows its parent's */

@@ -93,6 +93,7 @@ static void removal_ends_the_grant_for_one_who_found_it(struct kunit *test)
 struct writer {
 	struct work_struct work;
 	struct swr_region *region;
+	bool done;
 };
 
 static void take_rights_away(struct work_struct *work)
@@ -149,6 +150,43 @@ static void writer_waits_for_a_reader_and_is_not_passed(struct kunit *test)
 	write_between_two_reads(test, keys_add(test->priv, SWR_REGION_FAST, 1), NULL);
 }
 
+static void keep_writing(struct work_struct *work)
+{
+	struct writer *writer = container_of(work, struct writer, work);
+
+	/* Until the reader has been through, or has plainly starved. */
+	for (int i = 0; i < 1000 && !READ_ONCE(writer->done); i++) {
+		take_rights_away(work);
+		msleep(20);
+	}
+	atomic_dec(&writer->region->writers);
+}
+
+static void reader_of_a_window_waits_for_one_writer_only(struct kunit *test)
+{
+	struct swr_region *window = keys_add(test->priv, SWR_WINDOW_2, 0);
+	struct writer *writer = alloc_zeroed(test, sizeof(*writer));
+	int still_waiting;
+
+	if (!cpu_online(1))
+		kunit_skip(test, "needs two CPUs");
+	writer->region = window;
+	INIT_WORK(&writer->work, keep_writing);
+	ASSERT_OK(test, set_cpus_allowed_ptr(current, cpumask_of(0)));
+
+	/* Stands for a queue of writers that never empties. */
+	atomic_inc(&window->writers);
+	schedule_work_on(1, &writer->work);
+	scoped_guard(data_path) {
+		swr_region_read_lock(window);
+		still_waiting = atomic_read(&window->writers);
+		swr_region_read_unlock(window);
+	}
+	WRITE_ONCE(writer->done, true);
+	flush_work(&writer->work);
+	KUNIT_EXPECT_GT(test, still_waiting, 0);
+}
+
 static void oversized_page_list_is_refused(struct kunit *test)
 {
 	KUNIT_EXPECT_NULL(test, swr_region_alloc(SWR_REGION_USER, test, SIZE_MAX / 8 + 2));
@@ -164,6 +202,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(regrant_replaces_pd_and_rights),
 	KUNIT_CASE(removal_ends_the_grant_for_one_who_found_it),
 	KUNIT_CASE(writer_waits_for_a_reader_and_is_not_passed),
+	KUNIT_CASE(reader_of_a_window_waits_for_one_writer_only),
 	KUNIT_CASE(oversized_page_list_is_refused),
 	{}
 };
