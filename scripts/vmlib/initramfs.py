@@ -16,10 +16,10 @@ def cpio_member(name: str, mode: int, data: bytes) -> bytes:
     return b"".join(part + bytes(-len(part) % 4) for part in (header, data))
 
 
-def write(path: Path, kernel: Kernel, settings: bytes) -> None:
+def write(path: Path, kernel: Kernel, busybox: Path, settings: bytes) -> None:
     files = {
         "init": (TOP / "scripts/guest/init").read_bytes(),
-        "busybox": Path("/bin/busybox").read_bytes(),
+        "busybox": busybox.read_bytes(),
         "settings": settings,
     }
     for index, module in enumerate(kernel.load_order(BOOT_MODULES)):

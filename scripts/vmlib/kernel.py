@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""A test kernel, and swroce built for it."""
+"""A test kernel, and the module built for it."""
 
-import fcntl
-import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from . import TOP, Failure
+from .make import make
 
 
 class Kernel:
@@ -17,23 +15,13 @@ class Kernel:
         if found.returncode:
             raise Failure(f"could not prepare kernel {name}")
         self.name = name
+        self.architecture = "arm64" if name.endswith("-arm64") else "amd64"
         self.directory = Path(found.stdout.strip())
         self.release = (self.directory / "release").read_text().strip()
         self.image = self.directory / "vmlinuz"
 
-    def build_swroce(self, verbose: bool) -> None:
-        (TOP / "build").mkdir(exist_ok=True)
-        # Variables and jobs of a calling make, perhaps another project's, must not reach ours.
-        env = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")}
-        with open(TOP / "build/vm.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            made = subprocess.run(
-                ["make", *([] if verbose else ["-s"]), f"-j{os.cpu_count()}",
-                 f"KERNEL={self.name}", "module", "provider", "tool"],
-                stdin=subprocess.DEVNULL, stdout=sys.stderr if verbose else subprocess.PIPE,
-                stderr=subprocess.STDOUT, cwd=TOP, env=env, text=True)
-        if made.returncode:
-            raise Failure(f"swroce did not build\n{made.stdout or ''}")
+    def build_module(self, verbose: bool) -> None:
+        make([f"KERNEL={self.name}", "module"], verbose)
 
     def index_modules(self, root: Path, with_swroce: bool) -> Path:
         """Returns a directory that can stand for /lib/modules/<release>."""

@@ -9,7 +9,10 @@ from . import CACHE, Failure, tsc
 from .kernel import Kernel
 from .options import Options
 
-QEMU = ["qemu-system-x86_64", "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"]
+PLAIN = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"]
+QEMU = ["qemu-system-x86_64", *PLAIN]
+# This CPU has 16 KiB pages, and none of the features that are slow to emulate.
+ARM64 = ["qemu-system-aarch64", *PLAIN, "-machine", "virt", "-accel", "tcg", "-cpu", "neoverse-n1"]
 KVM = ["-accel", "kvm", "-cpu", "host"]
 # Emulated string instructions and PCLMULQDQ are slower than the code they replace.
 TCG = ["-accel", "tcg", "-cpu", "max,-erms,-fsrm,-pclmulqdq"]
@@ -42,7 +45,7 @@ def kvm_works(kernel: Kernel) -> bool:
 
 
 def use_kvm(options: Options, kernel: Kernel) -> bool:
-    if options.meter or options.accel == "tcg":
+    if options.meter or options.accel == "tcg" or kernel.architecture != "amd64":
         return False
     works = kvm_works(kernel)
     if options.accel == "kvm" and not works:
@@ -60,19 +63,28 @@ def cabled_nics(models: list[str]) -> list[str]:
     return result
 
 
+def x86_line(kvm: bool, counting: bool) -> list[str]:
+    # noreplace-smp spares it patching every lock prefix back in when the other CPUs come up.
+    line = ["console=ttyS0", "reboot=t", "pci=noacpi", "noreplace-smp", "no_timer_check"]
+    if not kvm:
+        line.append("tsc=reliable")
+        if not counting and (khz := tsc.khz()):
+            line.append(f"tsc_early_khz={khz}")
+    return line
+
+
 def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     counting = options.meter == "count"
     cpus = options.cpus or (1 if counting else 2)
+    if kernel.architecture == "arm64":
+        qemu, line = ARM64, ["console=ttyAMA0"]
+    else:
+        qemu, line = QEMU + (KVM if kvm else COUNT if counting else TCG), x86_line(kvm, counting)
     # With one CPU at first, QEMU 7.2 cannot race with the kernel patching its own text.
-    # noreplace-smp spares it patching every lock prefix back in when the others come up.
-    line = ["console=ttyS0", "maxcpus=1", "panic=-1", "oops=panic", "reboot=t", "pci=noacpi",
-            "noreplace-smp", "printk.time=1", "no_timer_check", "cryptomgr.notests",
-            "mitigations=off", "loglevel=8" if options.console else "loglevel=5"]
+    line += ["maxcpus=1", "panic=-1", "oops=panic", "printk.time=1", "cryptomgr.notests",
+             "mitigations=off", "loglevel=8" if options.console else "loglevel=5"]
     if not kvm:
         # QEMU translates a program afresh at each new address, which doubles its start-up time.
-        line += ["tsc=reliable", "norandmaps"]
-        if not counting and (khz := tsc.khz()):
-            line.append(f"tsc_early_khz={khz}")
-    return [*QEMU, *(KVM if kvm else COUNT if counting else TCG), "-smp", str(cpus),
-            "-m", str(options.memory), "-kernel", str(kernel.image), "-append", " ".join(line),
-            *cabled_nics(options.nic)]
+        line.append("norandmaps")
+    return [*qemu, "-smp", str(cpus), "-m", str(options.memory), "-kernel", str(kernel.image),
+            "-append", " ".join(line + options.append), *cabled_nics(options.nic)]

@@ -17,6 +17,7 @@ from . import EXIT_BROKEN, EXIT_TIMEOUT, TOP, Failure, initramfs, machine
 from .guest import Guest, escape, settings
 from .kernel import Kernel
 from .options import Options, parse
+from .userland import Userland
 
 REPORT_GRACE = 2.0
 
@@ -42,12 +43,14 @@ class Run:
         with_swroce = any(driver == "swroce" for _, driver, _ in roles)
 
         kernel = Kernel(options.kernel)
+        userland = Userland(kernel.architecture, options.trixie)
         if with_swroce:
             self.progress(f"building the module for {kernel.release}, the provider and the tool")
-            kernel.build_swroce(options.verbose)
+            kernel.build_module(options.verbose)
+            userland.build_programs(options.verbose)
         modules = kernel.index_modules(self.directory, with_swroce)
         kvm = machine.use_kvm(options, kernel)
-        environment = [f"RDMAV_DRIVERS={TOP}/build/libswroce"] if with_swroce else []
+        environment = [f"RDMAV_DRIVERS={userland.build}/libswroce"] if with_swroce else []
         links = socket.socketpair() if len(roles) == 2 else (None,)
 
         self.progress(f"booting Linux {kernel.release} " + ("on KVM" if kvm else "by emulation"))
@@ -56,8 +59,10 @@ class Run:
             guest = Guest(name, self.directory / name)
             self.guests.append(guest)
             shell = options.shell and number == 1
-            initramfs.write(guest.initramfs, kernel, settings({
+            initramfs.write(guest.initramfs, kernel, userland.busybox, settings({
                 "top": str(TOP),
+                "build": str(userland.build),
+                "usr": str(userland.usr or ""),
                 "work": str(Path.cwd()),
                 "modules": str(modules),
                 "name": name,
@@ -152,7 +157,9 @@ def main() -> int:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         if shutil.which("dpkg-query"):
-            subprocess.run([TOP / "scripts/install-packages", "--no-tests"], check=True)
+            debian_12 = options.kernel in ("6.1", "6.12", "debug") and not options.trixie
+            subprocess.run([TOP / "scripts/install-packages", "--no-tests",
+                            *([] if debian_12 else ["--matrix"])], check=True)
         with tempfile.TemporaryDirectory(prefix="swroce-vm-") as directory:
             run = Run(options, Path(directory))
             try:

@@ -32,6 +32,8 @@ examples:
 class Options(argparse.Namespace):
     command: list[str]
     kernel: str
+    append: list[str]
+    trixie: bool
     driver: str
     peer: str | None
     peer_driver: str | None
@@ -91,8 +93,13 @@ def make_parser() -> Parser:
     )
     add = parser.add_argument
     drivers = ["swroce", "rxe"]
-    add("--kernel", choices=["6.1", "6.12", "debug"], default="6.12",
-        help="default 6.12; debug is 6.12 with KASAN and lockdep, compiled on first use")
+    add("--kernel", choices=["6.1", "6.12", "7.3", "6.12-arm64", "7.3-arm64", "debug"],
+        default="6.12", metavar="NAME",
+        help="%(choices)s; default 6.12; debug is 6.12 with KASAN and lockdep, compiled on first use")
+    add("--append", action="append", default=[], metavar="ARGUMENT",
+        help="add this to the kernel's command line; may be repeated")
+    add("--trixie", action="store_true",
+        help="Debian 13's programs in place of this machine's /usr; implied on arm64")
     add("--driver", choices=drivers, default="swroce", help="default swroce")
     add("--peer", metavar="SCRIPT", help="boot a second guest and run this bash script in it")
     add("--peer-driver", choices=drivers, help="default: the same as --driver")
@@ -118,6 +125,7 @@ def make_parser() -> Parser:
 
 def conflict(options: Options) -> str | None:
     counting = options.meter == "count"
+    arm64 = options.kernel.endswith("-arm64")
     rules = [
         (not options.command and not options.shell, "give a command after --, or --shell"),
         (options.command and options.shell, "--shell takes no command"),
@@ -127,6 +135,8 @@ def conflict(options: Options) -> str | None:
          "--capture has no link to watch in one --bare guest"),
         (options.nic and not options.bare, "--nic needs --bare"),
         (options.meter and options.accel == "kvm", "--meter needs emulation, not --accel kvm"),
+        (arm64 and options.meter, "--meter works on x86-64 only"),
+        (arm64 and options.accel == "kvm", "an arm64 guest needs emulation, not --accel kvm"),
         (counting and options.cpus not in (None, 1), "--meter count works on one CPU only"),
         (counting and options.peer is not None, "--meter count works on one guest only"),
         (Path.cwd() == Path("/"), "the current folder cannot be /"),
