@@ -4,6 +4,7 @@
 #define SWR_COMPAT_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
@@ -22,6 +23,41 @@ static inline struct ib_udata *swr_create_cq_udata(struct uverbs_attr_bundle *at
 static inline struct ib_udata *swr_create_cq_udata(struct ib_udata *udata)
 {
 	return udata;
+}
+#endif
+
+#ifdef HAVE_RESIZE_USER_CQ
+#define swr_cq_entries u32
+#else
+#define swr_cq_entries int
+#define resize_user_cq resize_cq
+#endif
+
+/* The last parameters of reg_user_mr. There is never a DMA handle, as we cannot allocate one. */
+#ifdef HAVE_REG_MR_DMAH
+#define SWR_REG_MR_UDATA struct ib_dmah *dmah, struct ib_udata *udata
+#else
+#define SWR_REG_MR_UDATA struct ib_udata *udata
+#endif
+
+#ifndef HAVE_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
+#endif
+
+/* A newer core raises port events too, unless told that the driver does. */
+#ifdef HAVE_REPORT_PORT_EVENT
+static inline void swr_ignore_port_event(struct ib_device *ibdev, struct net_device *netdev,
+					 unsigned long event)
+{
+}
+
+static inline void swr_claim_port_events(struct ib_device *ibdev)
+{
+	ibdev->ops.report_port_event = swr_ignore_port_event;
+}
+#else
+static inline void swr_claim_port_events(struct ib_device *ibdev)
+{
 }
 #endif
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "compat/workqueue.h"
 #include "engine/turn.h"
 #include "net/priority.h"
 
@@ -17,7 +18,8 @@ int __init swr_engines_start(void)
 	swr_wq = alloc_workqueue("swroce", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!swr_wq)
 		return -ENOMEM;
-	swr_completion_wq = alloc_workqueue("swroce_cq", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	swr_completion_wq = alloc_workqueue("swroce_cq",
+					    WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	err = swr_completion_wq ? swr_priorities_start() : -ENOMEM;
 	if (!err)
 		return 0;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "compat/workqueue.h"
 #include "engine/turn.h"
 
 /* Posts that must have gathered by the timer, or lingering only delayed them. */
@@ -109,7 +110,7 @@ static noinline bool update_poller(struct swr_qp *qp, u32 ms)
 		list_del_init(&watch->node);
 	} else if (!watch->polled) {
 		list_add(&watch->node, &poller->qps);
-		queue_work(system_unbound_wq, &poller->work);
+		queue_work(system_dfl_wq, &poller->work);
 	}
 	spin_unlock(&poller->lock);
 
@@ -161,7 +162,7 @@ static void poll_all(struct work_struct *work)
 			return;
 		cond_resched();
 	}
-	queue_work(system_unbound_wq, work);
+	queue_work(system_dfl_wq, work);
 }
 
 void swr_poller_init(struct swr_poller *poller)

@@ -16,6 +16,7 @@
 #include <net/xfrm.h>
 #include <rdma/ib_verbs.h>
 
+#include "compat/net.h"
 #include "net/demux.h"
 #include "net/coalesce.h"
 #include "net/rx.h"
@@ -197,7 +198,7 @@ static int open_tunnel(struct net *net, int family, struct socket **result)
 	err = udp_sock_create(net, &port, &sock);
 	if (err)
 		return err;
-	setup_udp_tunnel_sock(net, sock, &tunnel);
+	setup_udp_tunnel_sock(net, swr_tunnel(sock), &tunnel);
 	*result = sock;
 	return 0;
 }
@@ -205,9 +206,9 @@ static int open_tunnel(struct net *net, int family, struct socket **result)
 static void close_tunnels(struct swr_net *state)
 {
 	if (state->v4)
-		udp_tunnel_sock_release(state->v4);
+		udp_tunnel_sock_release(swr_tunnel(state->v4));
 	if (state->v6)
-		udp_tunnel_sock_release(state->v6);
+		udp_tunnel_sock_release(swr_tunnel(state->v6));
 	state->v4 = NULL;
 	state->v6 = NULL;
 }

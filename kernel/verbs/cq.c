@@ -63,7 +63,7 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 }
 
 /* For user space only: a kernel user may be polling in an interrupt. */
-static int resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+static int resize_cq(struct ib_cq *ibcq, swr_cq_entries entries, struct ib_udata *udata)
 {
 	struct swr_ib_cq *cq = swr_ib_cq(ibcq);
 	struct swr_ring_memory memory;
@@ -204,7 +204,7 @@ const struct ib_device_ops swr_cq_ops = {
 	.destroy_cq = destroy_cq,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
-	.resize_cq = resize_cq,
+	.resize_user_cq = resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, swr_ib_cq, ibcq),
 };

@@ -133,6 +133,7 @@ void swr_device_describe(struct swr_device *dev)
 	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
 	ibdev->node_guid = make_guid(dev->engine.port.netdev);
 	ib_mark_name_assigned_by_user(ibdev);
+	swr_claim_port_events(ibdev);
 
 	for (i = 0; i < ARRAY_SIZE(all_ops); i++)
 		ib_set_device_ops(ibdev, all_ops[i]);

@@ -5,6 +5,7 @@
 #include <linux/rtnetlink.h>
 #include <rdma/rdma_netlink.h>
 
+#include "compat/net.h"
 #include "verbs/device.h"
 
 /* The devices whose port is open. Under RTNL. */
@@ -22,6 +23,13 @@ static struct swr_device *device_on(const struct net_device *netdev)
 	return NULL;
 }
 
+static void update_port(struct swr_device *dev)
+{
+	swr_netdev_lock(dev->engine.port.netdev);
+	swr_port_update(dev);
+	swr_netdev_unlock(dev->engine.port.netdev);
+}
+
 static int attach(struct swr_device *dev)
 {
 	struct net_device *netdev = dev->engine.port.netdev;
@@ -36,7 +44,7 @@ static int attach(struct swr_device *dev)
 		return err;
 
 	list_add(&dev->node, &devices);
-	swr_port_update(dev);
+	update_port(dev);
 	return 0;
 }
 
@@ -78,7 +86,7 @@ static int register_device(struct swr_device *dev, const char *name)
 	attached = !list_empty(&dev->node);
 	if (attached) {
 		dev->active = false;
-		swr_port_update(dev);
+		update_port(dev);
 	}
 	rtnl_unlock();
 	if (attached)

@@ -5,6 +5,7 @@
  */
 #include <rdma/ib_umem.h>
 
+#include "compat/compat.h"
 #include "verbs/objects.h"
 
 #define KNOWN_ACCESS \
@@ -71,7 +72,7 @@ static void list_pages(struct swr_region *region, struct ib_umem *umem)
 	region->pages.offset = ib_umem_offset(umem);
 }
 
-static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+static struct ib_mr *pin_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				 struct ib_udata *udata)
 {
 	struct swr_region *region;
@@ -83,7 +84,7 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 io
 		return ERR_PTR(-EINVAL);
 
 	/* Pins the pages, and charges them to RLIMIT_MEMLOCK. */
-	umem = ib_umem_get(pd->device, start, length, access);
+	umem = ib_umem_get_va(pd->device, start, length, access);
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
 
@@ -95,6 +96,12 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 io
 		region->grant.access = access & KNOWN_ACCESS;
 	}
 	return publish(pd, region, umem);
+}
+
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				 SWR_REG_MR_UDATA)
+{
+	return pin_user_mr(pd, start, length, iova, access, udata);
 }
 
 /* Where the pages have to be pinned anew, the core swaps in the region that we return. */
@@ -126,7 +133,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64
 
 	if (atomic_read(&region->windows))
 		return ERR_PTR(-EBUSY);
-	fresh = reg_user_mr(pd, start, length, iova, access, udata);
+	fresh = pin_user_mr(pd, start, length, iova, access, udata);
 	if (!IS_ERR(fresh)) {
 		fresh->iova = iova;
 		fresh->length = length;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The device's one port: its state and its GIDs. */
-#include <linux/ethtool.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
+#include "compat/net.h"
 #include "verbs/device.h"
 #include "wire/packet.h"
 
@@ -25,7 +25,10 @@ static const struct {
 	{ 0, IB_WIDTH_1X, IB_SPEED_SDR },
 };
 
-/* Follows the netdev, and tells the device's users if the port went up or down. */
+/*
+ * Follows the netdev, and tells the device's users if the port went up or down.
+ * Under swr_netdev_lock(), as the notifier is.
+ */
 void swr_port_update(struct swr_device *dev)
 {
 	struct net_device *netdev = dev->engine.port.netdev;
@@ -38,7 +41,7 @@ void swr_port_update(struct swr_device *dev)
 	struct ethtool_link_ksettings link;
 
 	ASSERT_RTNL();
-	if (__ethtool_get_link_ksettings(netdev, &link) || link.base.speed == (u32)SPEED_UNKNOWN)
+	if (netif_get_link_ksettings(netdev, &link) || link.base.speed == (u32)SPEED_UNKNOWN)
 		link.base.speed = 0;
 	WRITE_ONCE(dev->speed, link.base.speed);
 
