@@ -29,6 +29,11 @@ else
 KDIR ?= /lib/modules/$(shell uname -r)/build
 endif
 
+# The assembly behind kernel/mem/crc.h, for the programs that link that code.
+CRC_LOOPS_x86_64 := kernel/mem/crc_x86.S
+CRC_LOOPS_aarch64 := kernel/mem/crc_arm64.S
+CRC_LOOPS := $(CRC_LOOPS_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null))))
+
 # The fragments add to these.
 HOST_TESTS :=
 GUEST_PROGRAMS :=

@@ -7,13 +7,17 @@
 #ifndef SWR_MEM_CRC_H
 #define SWR_MEM_CRC_H
 
+#include "mem/crc_arm64.h"
 #include "mem/crc_x86.h"
+
+#define SWR_CRC_LOOPS (IS_ENABLED(CONFIG_X86_64) || IS_ENABLED(CONFIG_ARM64))
 
 enum swr_isa {
 	SWR_ISA_NONE,		/* the kernel's crc32_le() and memcpy() */
 	SWR_ISA_PCLMUL,
 	SWR_ISA_AVX2,		/* and PCLMULQDQ */
 	SWR_ISA_VPCLMUL,	/* and AVX2 */
+	SWR_ISA_ARM_CRC32,
 };
 
 /*
@@ -30,11 +34,13 @@ struct swr_crc {
 	const u8 *head;
 };
 
-static __always_inline u32 swr_crc_vector(enum swr_pass pass, enum swr_isa isa,
-					  const struct swr_crc *crc, u8 *to, const u8 *from,
-					  size_t len)
+static __always_inline u32 swr_crc_run_loop(enum swr_pass pass, enum swr_isa isa,
+					    const struct swr_crc *crc, u8 *to, const u8 *from,
+					    size_t len)
 {
 #define SWR_CALL(loop) swr_crc_##loop(crc->value, to, from, len, crc->head, crc->head_len)
+	if (IS_ENABLED(CONFIG_ARM64))
+		return pass == SWR_CRC_ALONE ? SWR_CALL(arm64) : SWR_CALL(copy_arm64);
 	if (isa == SWR_ISA_VPCLMUL)
 		return pass == SWR_CRC_ALONE ? SWR_CALL(vpclmul) : SWR_CALL(copy_vpclmul);
 	if (isa == SWR_ISA_PCLMUL)
@@ -45,9 +51,9 @@ static __always_inline u32 swr_crc_vector(enum swr_pass pass, enum swr_isa isa,
 #undef SWR_CALL
 }
 
-static inline bool swr_isa_is_vector(enum swr_isa isa)
+static inline bool swr_isa_has_loops(enum swr_isa isa)
 {
-	return IS_ENABLED(CONFIG_X86_64) && isa != SWR_ISA_NONE;
+	return SWR_CRC_LOOPS && isa != SWR_ISA_NONE;
 }
 
 u32 swr_crc_head(enum swr_isa isa, u32 crc, const u8 *head, size_t len);
@@ -64,10 +70,10 @@ static inline u32 swr_crc_value(enum swr_isa isa, struct swr_crc *crc)
 static __always_inline void swr_crc_add(enum swr_pass pass, enum swr_isa isa, struct swr_crc *crc,
 					u8 *to, const u8 *from, size_t len)
 {
-	size_t done = swr_isa_is_vector(isa) ? len & ~(size_t)15 : 0;
+	size_t done = swr_isa_has_loops(isa) ? len & ~(size_t)15 : 0;
 
-	if (IS_ENABLED(CONFIG_X86_64) && likely(done)) {
-		crc->value = swr_crc_vector(pass, isa, crc, to, from, done);
+	if (SWR_CRC_LOOPS && likely(done)) {
+		crc->value = swr_crc_run_loop(pass, isa, crc, to, from, done);
 		crc->head_len = 0;
 	}
 	if (likely(done == len))

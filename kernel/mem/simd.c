@@ -34,6 +34,26 @@ void swr_simd_leave(void)
 {
 	kernel_fpu_end();
 }
+#elif defined(CONFIG_ARM64)
+#include <linux/cpufeature.h>
+
+static enum swr_isa best __ro_after_init;
+
+void __init swr_simd_detect(void)
+{
+	if (!IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) && cpu_have_named_feature(CRC32))
+		best = SWR_ISA_ARM_CRC32;
+}
+
+/* These instructions work on the general registers, so there is nothing to save. */
+enum swr_isa swr_simd_enter(void)
+{
+	return best;
+}
+
+void swr_simd_leave(void)
+{
+}
 #else
 void __init swr_simd_detect(void)
 {

@@ -16,8 +16,7 @@ $(BENCH): $(BENCH_OBJECTS) $(BUILD)/tests/verbs/support.a
 # The kernel's pure code and the simulator once more, optimised and without the sanitizers.
 bench_fast = $(1:%=$(BENCH_DIR)/fast/%.o)
 BENCH_PURE := $(call bench_fast,$(wildcard kernel/wire/*.c kernel/transport/*.c) \
-	kernel/queue/snapshot.c kernel/mem/crc.c \
-	$(if $(filter x86_64,$(shell uname -m)),kernel/mem/crc_x86.S))
+	kernel/queue/snapshot.c kernel/mem/crc.c $(CRC_LOOPS))
 BENCH_SIM := $(call bench_fast,$(patsubst %,tests/sim/%.cpp,fabric frame host memory node))
 BENCH_MAINS := $(call bench_fast,$(wildcard tests/bench/native/*.cpp))
 
@@ -29,7 +28,7 @@ $(BENCH_SIM) $(BENCH_MAINS): $(call bench_fast,%): %
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) -g0 -Ikernel -Itests/twin -c $< -o $@
 
-$(BENCH_DIR)/crc-bench: $(filter %/crc.c.o %/crc_x86.S.o,$(BENCH_PURE))
+$(BENCH_DIR)/crc-bench: $(filter %/crc.c.o %.S.o,$(BENCH_PURE))
 $(BENCH_DIR)/fabric-bench: $(BENCH_DIR)/arguments.o $(BENCH_SIM) $(BENCH_PURE)
 $(BENCH_NATIVE): $(BENCH_DIR)/%-bench: $(call bench_fast,tests/bench/native/%.cpp)
 	$(CXX) $(LDFLAGS) $^ -lz -o $@

@@ -4,7 +4,7 @@
 TWIN_FLAGS := -Ikernel -Itests/twin -fsanitize=address,undefined -fno-sanitize-recover=all
 TWIN_LIBS := -fsanitize=address,undefined -lgtest_main -lgtest -lz -pthread
 TWIN_SOURCES := $(wildcard kernel/wire/*.c kernel/transport/*.c) kernel/queue/snapshot.c \
-	kernel/mem/crc.c $(if $(filter x86_64,$(shell uname -m)),kernel/mem/crc_x86.S)
+	kernel/mem/crc.c $(CRC_LOOPS)
 TWIN_OBJECTS := $(TWIN_SOURCES:%=$(BUILD)/tests/twin/%.o)
 
 $(TWIN_OBJECTS): $(BUILD)/tests/twin/%.o: %

@@ -6,10 +6,10 @@
 // clang-format off
 #ifdef __ASSEMBLER__
 
-#define SYM_FUNC_START(name) .globl name; .type name, @function; name:
+#define SYM_FUNC_START(name) .globl name; .type name, %function; name:
 #define SYM_FUNC_END(name) .size name, . - name
 #define RET ret
-.section .note.GNU-stack, "", @progbits
+.section .note.GNU-stack, "", %progbits
 
 #else
 
@@ -31,6 +31,11 @@ typedef __s32 s32;
 #define CONFIG_X86_64 1
 #else
 #define CONFIG_X86_64 0
+#endif
+#ifdef __aarch64__
+#define CONFIG_ARM64 1
+#else
+#define CONFIG_ARM64 0
 #endif
 #define IS_ENABLED(option) (option)
 

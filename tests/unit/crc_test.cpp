@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // kernel/mem/crc*: every variant against a table, at every length and many alignments.
 #include <gtest/gtest.h>
+#include <sys/auxv.h>
 
 #include <array>
 
@@ -25,15 +26,27 @@ u32 add_byte(u32 crc, u8 byte) {
     return crc >> 8 ^ table[(crc ^ byte) & 0xff];
 }
 
-bool cpu_has(swr_isa isa) {
 #ifdef __x86_64__
+constexpr swr_isa kIsas[] = {SWR_ISA_NONE, SWR_ISA_PCLMUL, SWR_ISA_AVX2, SWR_ISA_VPCLMUL};
+
+bool cpu_has(swr_isa isa) {
     return isa == SWR_ISA_NONE || (__builtin_cpu_supports("pclmul") &&
                                    (isa < SWR_ISA_AVX2 || __builtin_cpu_supports("avx2")) &&
                                    (isa < SWR_ISA_VPCLMUL || __builtin_cpu_supports("vpclmulqdq")));
-#else
-    return isa == SWR_ISA_NONE;
-#endif
 }
+#elif defined(__aarch64__)
+constexpr swr_isa kIsas[] = {SWR_ISA_NONE, SWR_ISA_ARM_CRC32};
+
+bool cpu_has(swr_isa isa) {
+    return isa == SWR_ISA_NONE || (getauxval(AT_HWCAP) & HWCAP_CRC32);
+}
+#else
+constexpr swr_isa kIsas[] = {SWR_ISA_NONE};
+
+bool cpu_has(swr_isa) {
+    return true;
+}
+#endif
 
 struct Crc : testing::TestWithParam<swr_isa> {
     void SetUp() override {
@@ -83,6 +96,27 @@ TEST_P(Crc, Scatter) {
     sweep(true, gives<SWR_CRC_SCATTER>);
 }
 
+// The sweep meets only some pairs of alignments. These lengths reach every loop on arm64.
+TEST_P(Crc, EveryPairOfAlignments) {
+    const Bytes source = noise(256, 3);
+    Bytes target(source.size());
+
+    for (size_t pair = 0; pair < size_t{16} * 16; pair++) {
+        const u8* from = &source[pair % 16];
+        u8* to = &target[pair / 16];
+        u32 crc = 7;
+        for (size_t len = 0; len < 180; crc = add_byte(crc, from[len++])) {
+            ASSERT_TRUE(gives<SWR_CRC_ALONE>(7, to, from, len, crc)) << len << " at " << pair;
+            for (auto fused : {gives<SWR_CRC_GATHER>, gives<SWR_CRC_SCATTER>}) {
+                memset(to, kUntouched, len + 1);
+                ASSERT_TRUE(fused(7, to, from, len, crc) && !memcmp(to, from, len) &&
+                            to[len] == kUntouched)
+                    << len << " at " << pair;
+            }
+        }
+    }
+}
+
 TEST_P(Crc, HeadComesFirst) {
     const Bytes source = noise(1024, 2);
     Bytes target(source.size());
@@ -107,10 +141,9 @@ TEST_P(Crc, Copy) {
 }
 
 std::string isa_name(const testing::TestParamInfo<swr_isa>& info) {
-    return std::array{"Plain", "Pclmul", "Avx2", "Vpclmul"}.at(info.param);
+    return std::array{"Plain", "Pclmul", "Avx2", "Vpclmul", "ArmCrc32"}.at(info.param);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    , Crc, testing::Values(SWR_ISA_NONE, SWR_ISA_PCLMUL, SWR_ISA_AVX2, SWR_ISA_VPCLMUL), isa_name);
+INSTANTIATE_TEST_SUITE_P(, Crc, testing::ValuesIn(kIsas), isa_name);
 
 }  // namespace
