@@ -9,6 +9,6 @@ $(PROVIDER_TEST_OBJECTS): $(BUILD)/%.o: %.cpp
 	$(CXX) $(CXXFLAGS) -O0 $(IBVERBS_CFLAGS) -Iuserspace/provider -c $< -o $@
 
 $(PROVIDER_TEST): $(PROVIDER_TEST_OBJECTS) $(PROVIDER_OBJECTS)
-	$(CXX) $(LDFLAGS) -Wl,--wrap=ioctl $^ $(IBVERBS_LIBS) -lgtest_main -lgtest -pthread -o $@
+	$(CXX) $(LDFLAGS) -Wl,--wrap=ioctl,--wrap=verbs_set_ops $^ $(IBVERBS_LIBS) -lgtest_main -lgtest -pthread -o $@
 
 -include $(PROVIDER_TEST_OBJECTS:.o=.d)

@@ -2,6 +2,7 @@
 // How the provider fits the libibverbs that is installed, and what it says when it does not fit.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -12,6 +13,23 @@
 #include "send.h"
 
 namespace swroce {
+
+// Stands for a libibverbs that has given up one slot of the table. The linker puts it in between.
+void real_set_operations(void*, const lib::Slot*) __asm__("__real_verbs_set_ops");
+void set_operations(void*, const lib::Slot*) __asm__("__wrap_verbs_set_ops");
+
+namespace {
+int lost_slot = Probe::kNotFound;
+}
+
+void set_operations(void* context, const lib::Slot* table) {
+    Table copy;
+
+    std::copy_n(table, std::size(copy), std::begin(copy));
+    if (lost_slot != Probe::kNotFound) copy[lost_slot] = nullptr;
+    real_set_operations(context, copy);
+}
+
 namespace {
 
 TEST(Library, HasASlotForEveryVerb) {
@@ -71,6 +89,21 @@ TEST(Library, ProbeFindsNoSlotForWhatIsNoMarker) {
     EXPECT_EQ(Probe::slot_reached_by([] {}), Probe::kNotFound);
     EXPECT_EQ(Probe::slot_reached_by([&] { ibv_alloc_pd(probe.context()); }),
               Probe::slot_of(probe.context()->ops._compat_alloc_pd));
+}
+
+[[noreturn]] void open_without_a_slot_for_post_send() {
+    ibv_device device = {.name = "swr9"};
+
+    lost_slot = Probe::slot_of(Probe().context()->ops.post_send);
+    _exit(open_context(&device, -1, nullptr) ? 0 : errno);
+}
+
+TEST(Library, OfAnUnknownLayoutGetsOneLine) {
+    // A new process, because a provider that has found its slots does not look again.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT(open_without_a_slot_for_post_send(), testing::ExitedWithCode(EPROTONOSUPPORT),
+                "^swroce: this libibverbs has no place for the provider's post_send; "
+                "a newer swroce is needed\n$");
 }
 
 TEST(Module, OfAnotherAbiGetsOneLine) {
