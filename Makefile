@@ -2,7 +2,7 @@
 
 define HELP
 make [KDIR=DIR]          the module, for the running kernel or DIR, the provider and the tool
-make module KERNEL=NAME  the module for a test kernel: 6.1, 6.12 or debug
+make module KERNEL=NAME  the module for a test kernel, such as 6.1, 6.12, 7.3 or debug
 make provider            the provider alone
 make tool                the swroce tool alone
 make install [LINK=...]  install all three; LINK='swr0 eth0' also adds that link, for good
@@ -11,6 +11,7 @@ make deb                 a DKMS package and a userspace package, in build/
 make demo                run rping and ib_write_bw in a guest
 make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
 make test-long           the jobs that are too slow for make test
+make matrix [ONLY=WORDS] each supported kernel, architecture and libibverbs
 make fuzz [SECONDS=600]  each fuzz target for that long
 make coverage            the lines of the pure code that the host tests reach
 make lint                the linters alone
