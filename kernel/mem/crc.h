@@ -13,7 +13,7 @@
 #define SWR_CRC_LOOPS (IS_ENABLED(CONFIG_X86_64) || IS_ENABLED(CONFIG_ARM64))
 
 enum swr_isa {
-	SWR_ISA_NONE,		/* the kernel's crc32_le() and memcpy() */
+	SWR_ISA_NONE,		/* swr_crc_plain() and memcpy() */
 	SWR_ISA_PCLMUL,
 	SWR_ISA_AVX2,		/* and PCLMULQDQ */
 	SWR_ISA_VPCLMUL,	/* and AVX2 */
@@ -57,6 +57,7 @@ static inline bool swr_isa_has_loops(enum swr_isa isa)
 }
 
 u32 swr_crc_head(enum swr_isa isa, u32 crc, const u8 *head, size_t len);
+u32 swr_crc_plain(enum swr_pass pass, u32 crc, u8 *to, const u8 *from, size_t len);
 
 /* The CRC of all that was added, not yet inverted. */
 static inline u32 swr_crc_value(enum swr_isa isa, struct swr_crc *crc)
@@ -79,10 +80,9 @@ static __always_inline void swr_crc_add(enum swr_pass pass, enum swr_isa isa, st
 	if (likely(done == len))
 		return;
 
-	if (pass != SWR_CRC_ALONE)
-		memcpy(to + done, from + done, len - done);
-	crc->value = crc32_le(swr_crc_value(isa, crc), (pass == SWR_CRC_GATHER ? to : from) + done,
-			      len - done);
+	crc->value = swr_crc_plain(pass, swr_crc_value(isa, crc),
+				   pass == SWR_CRC_ALONE ? NULL : to + done, from + done,
+				   len - done);
 }
 
 static inline void swr_copy(enum swr_isa isa, void *to, const void *from, size_t len)

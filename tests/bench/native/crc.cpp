@@ -50,6 +50,7 @@ std::vector<Variant> variants() {
         result.push_back({name + " scatter", isa, fused<SWR_CRC_SCATTER>});
     };
 
+    add("Plain", SWR_ISA_NONE);
     if (!__builtin_cpu_supports("pclmul")) return result;
     add("PCLMULQDQ", SWR_ISA_PCLMUL);
     if (!__builtin_cpu_supports("avx2")) return result;
