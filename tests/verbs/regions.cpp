@@ -96,13 +96,14 @@ TEST_F(Regions, ReregisteredInAnotherPd) {
 }
 
 TEST_F(Regions, BadRegistrationsAreRefused) {
-    const Memory memory(8 * kKiB);
+    const size_t page = getpagesize();
+    const Memory memory(2 * page);
     uint8_t* start = memory.all().data();
 
     EXPECT_EQ(error_of(ibv_reg_mr(far.pd(), start, kKiB, IBV_ACCESS_REMOTE_WRITE)), EINVAL);
     EXPECT_NE(error_of(ibv_reg_mr(far.pd(), start, kKiB, IBV_ACCESS_ON_DEMAND)), 0);
-    ASSERT_EQ(mprotect(start + 4 * kKiB, 4 * kKiB, PROT_READ), 0);
-    EXPECT_EQ(error_of(ibv_reg_mr(far.pd(), start, 8 * kKiB, kFullAccess)), EFAULT);
+    ASSERT_EQ(mprotect(start + page, page, PROT_READ), 0);
+    EXPECT_EQ(error_of(ibv_reg_mr(far.pd(), start, 2 * page, kFullAccess)), EFAULT);
 }
 
 TEST_F(Regions, CountAgainstTheLimitOnLockedMemory) {
