@@ -3,42 +3,26 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
+#include <atomic>
 #include <random>
-#include <set>
-#include <sstream>
 #include <thread>
 
 #include "fixture.h"
+#include "support/rings.h"
+#include "support/system.h"
 
 namespace verbs {
 namespace {
 
 using Hostile = VerbsTest;
-using Mapping = std::pair<uintptr_t, uintptr_t>;
-
-std::set<Mapping> ring_mappings() {
-    std::ifstream maps("/proc/self/maps");
-    std::set<Mapping> found;
-
-    for (std::string line; std::getline(maps, line);) {
-        Mapping range;
-        char dash = 0;
-
-        std::istringstream(line) >> std::hex >> range.first >> dash >> range.second;
-        if (line.find("/dev/infiniband/uverbs") != std::string::npos) found.insert(range);
-    }
-    return found;
-}
 
 // Small numbers make indices and counts that can be true, and so get further.
-void scribble(const std::set<Mapping>& mappings, std::mt19937& random) {
+void scribble(const std::vector<Bytes>& mappings, std::mt19937& random) {
     constexpr size_t kUsed = 32 * kKiB;
 
-    for (const auto& [start, end] : mappings) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address comes from /proc
-        auto* words = reinterpret_cast<volatile uint32_t*>(start);
-        const size_t count = std::min(end - start, kUsed) / sizeof(*words);
+    for (const Bytes mapping : mappings) {
+        auto* words = reinterpret_cast<volatile uint32_t*>(mapping.data());
+        const size_t count = std::min(mapping.size(), kUsed) / sizeof(*words);
 
         for (int i = 0; i < 64; i++) {
             const size_t at = random() % count & (random() % 2 ? ~size_t{15} : ~size_t{0});
@@ -54,7 +38,7 @@ TEST_F(Hostile, ScribblingOnRingsHarmsNoOtherQp) {
     const Memory guarded(3 * kGranted);
 
     for (unsigned seed = 0; seed < 6; seed++) {
-        const std::set<Mapping> others = ring_mappings();
+        const std::vector<Bytes> others = ring_mappings();
         const Device from(0);
         const Device to(seed % 2);
         const Mr middle(check(
@@ -62,10 +46,9 @@ TEST_F(Hostile, ScribblingOnRingsHarmsNoOtherQp) {
             "ibv_reg_mr"));
         const Region source(from.pd(), kGranted);
         const Link link(from, to, {.depth = 16});
-        std::set<Mapping> own = ring_mappings();
+        const std::vector<Bytes> own = ring_mappings(others);
         std::mt19937 random(seed);
 
-        std::erase_if(own, [&](const Mapping& mapping) { return others.contains(mapping); });
         ASSERT_FALSE(own.empty());
         fill(source.all());
         for (int i = 0; i < 40; i++) {
@@ -83,10 +66,42 @@ TEST_F(Hostile, ScribblingOnRingsHarmsNoOtherQp) {
         ASSERT_TRUE(blank(guarded.part(0, kGranted)) &&
                     blank(guarded.part(2 * kGranted, kGranted)));
         // The provider trusts its own rings, and tidies the CQ when a QP goes.
-        for (const auto& [start, end] : own)
-            // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            std::fill(reinterpret_cast<char*>(start), reinterpret_cast<char*>(end), 0);
+        for (const Bytes mapping : own) std::ranges::fill(mapping, 0);
     }
+}
+
+// The two share their contexts, PDs and arenas, and the receiving ends share a CQ.
+TEST_F(Hostile, QpKeepsRunningWhileItsNeighboursBreak) {
+    const Completions shared(far.context(), 256);
+    const Link healthy(near, {}, far, {.completions = &shared});
+    const Region spare(near.pd(), 4 * kKiB);
+    const Request stray = {
+        .opcode = IBV_WR_RDMA_WRITE, .sges = {spare.sge()}, .remote = remote.at(kRegionSize - 1)};
+    std::atomic<int> rounds = 0;
+    const std::jthread traffic([&](const std::stop_token& stop) {
+        for (; !stop.stop_requested() && !HasFailure(); rounds++)
+            EXPECT_NO_THROW(transfer(healthy, kDataOpcodes[rounds % 5], 5000));
+    });
+    const auto still_runs = [&] {
+        return eventually([&, goal = rounds + 5] { return HasFailure() || rounds >= goal; });
+    };
+
+    const Link denied(near, {}, far, {.completions = &shared});
+    EXPECT_TRUE(failed(denied.a.run(stray), IBV_WC_REM_ACCESS_ERR));
+    expect_event(far, IBV_EVENT_QP_ACCESS_ERR, denied.b.qp());
+    ASSERT_TRUE(still_runs());
+
+    const Completions tiny(near.context(), 1);
+    const Link overrun(near, {.completions = &tiny}, far, {.completions = &shared});
+    for (int i = 0; i <= tiny.cq()->cqe; i++) overrun.a.post({.opcode = IBV_WR_RDMA_WRITE});
+    EXPECT_TRUE(eventually([&] { return near.next_event().event_type == IBV_EVENT_CQ_ERR; }));
+    ASSERT_TRUE(still_runs());
+
+    // This one is retried for ever, for want of a receive.
+    const Link starved(near, {}, far, {.rnr_timer = 18, .completions = &shared});
+    starved.a.post({.sges = {spare.sge()}});
+    ASSERT_TRUE(still_runs());
+    EXPECT_FALSE(starved.a.completions().poll());
 }
 
 // Whatever `change` does to the far end under traffic, the traffic ends in an error completion.
@@ -113,6 +128,59 @@ TEST_F(Hostile, RegionIsNotTouchedAfterItsDeregistration) {
         });
         ASSERT_TRUE(blank(target.all()));
     }
+}
+
+// In each of these the request is posted while its region exists, and held up until it is gone.
+class Deregistered : public VerbsTest {
+protected:
+    // A SEND that finds no receive blocks whatever is posted behind it.
+    ibv_wc run_late(const Request& request, Region& region) const {
+        const Link link(near, far);
+
+        link.a.post({.id = 1});
+        link.a.post(request);
+        region.mr.reset();
+        link.b.receive({});
+        EXPECT_TRUE(succeeded(link.a.next(), IBV_WC_SEND, 1));
+        return link.a.next();
+    }
+
+    Request read() const {
+        return {.opcode = IBV_WR_RDMA_READ, .sges = {local.sge(0, 5000)}, .remote = remote.at(0)};
+    }
+};
+
+TEST_F(Deregistered, SourceOfAReadIsNotRead) {
+    fill(remote.all());
+    EXPECT_TRUE(failed(run_late(read(), remote), IBV_WC_REM_ACCESS_ERR));
+    EXPECT_TRUE(blank(local.all()));
+}
+
+TEST_F(Deregistered, TargetOfAReadIsNotWritten) {
+    fill(remote.all());
+    EXPECT_TRUE(failed(run_late(read(), local), IBV_WC_LOC_PROT_ERR));
+    EXPECT_TRUE(blank(local.all()));
+}
+
+TEST_F(Deregistered, SourceOfAResendIsNotRead) {
+    const Link link(near, far);
+    const uint64_t refused = device_counter(1, "out_of_buffer");
+
+    link.a.post({.sges = {local.sge(0, 500)}});
+    ASSERT_TRUE(eventually([&] { return device_counter(1, "out_of_buffer") > refused; }));
+    local.mr.reset();
+    EXPECT_TRUE(failed(link.a.next(), IBV_WC_LOC_PROT_ERR));
+}
+
+TEST_F(Deregistered, PostedReceiveIsNotWritten) {
+    const Link link(near, far);
+
+    fill(local.all());
+    link.b.receive({remote.sge()});
+    remote.mr.reset();
+    link.a.post({.sges = {local.sge(0, 5000)}});
+    EXPECT_TRUE(failed(link.b.next(), IBV_WC_LOC_PROT_ERR));
+    EXPECT_TRUE(blank(remote.all()));
 }
 
 TEST_F(Hostile, QpIsResetOrDestroyedUnderTraffic) {
