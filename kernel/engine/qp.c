@@ -3,6 +3,7 @@
 #include <linux/memcontrol.h>
 #include <linux/slab.h>
 
+#include "charged.h"
 #include "compat/compat.h"
 #include "engine/turn.h"
 
@@ -265,7 +266,7 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	qp->sq.ring = config->sq;
 	qp->sq.limits = config->limits;
 	qp->sq.copy_size = sizeof(struct swr_wqe) + swr_send_tail_size(&config->limits);
-	qp->sq.copies = kvmalloc_array(config->sq.entries, qp->sq.copy_size, gfp);
+	qp->sq.copies = swr_charged_array(config->sq.entries, qp->sq.copy_size, 0);
 
 	if (config->limits.type == SWR_QP_RC)
 		replies = kmalloc_array(SWR_MAX_RD_ATOMIC, sizeof(*replies), gfp);

@@ -4,13 +4,14 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "charged.h"
 #include "mem/lock.h"
 
 static void **alloc_page_list(size_t count)
 {
 	if (count > INT_MAX / sizeof(void *))
 		return NULL;
-	return kvcalloc(count, sizeof(void *), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	return swr_charged_array(count, sizeof(void *), __GFP_ZERO);
 }
 
 /* The caller fills in the pages and the extent and rights of the grant. */

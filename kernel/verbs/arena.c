@@ -5,12 +5,13 @@
 #include <linux/vmalloc.h>
 #include <rdma/uverbs_ioctl.h>
 
+#include "charged.h"
 #include "verbs/arena.h"
 
 #define GRANULE		256
 #define MIN_ARENA	SZ_64K
 #define MAX_ARENA	SZ_4M	/* but for one that holds a single larger ring */
-#define GFP_RING	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN)
+#define GFP_RING	(SWR_GFP_CHARGED | __GFP_ZERO)
 
 struct swr_arena {
 	struct rdma_user_mmap_entry entry;
@@ -48,7 +49,8 @@ static struct swr_arena *add_arena(struct swr_context *context, size_t ring_size
 	arena->size = PAGE_ALIGN(max(ring_size, clamp_t(size_t, context->arena_bytes, MIN_ARENA,
 							MAX_ARENA)));
 	arena->base = __vmalloc(arena->size, GFP_RING);
-	arena->granules = kvcalloc(BITS_TO_LONGS(arena->size / GRANULE), sizeof(long), GFP_RING);
+	arena->granules = swr_charged_array(BITS_TO_LONGS(arena->size / GRANULE), sizeof(long),
+					    __GFP_ZERO);
 	if (!arena->base || !arena->granules ||
 	    rdma_user_mmap_entry_insert(&context->ibcontext, &arena->entry, arena->size)) {
 		free_arena(arena);
