@@ -134,6 +134,19 @@ struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
 	return NULL;
 }
 
+/* ip_mc_inc_group() does not tell when it finds no memory. */
+static int join_ipv4(struct in_device *in_dev, __be32 group)
+{
+	const struct ip_mc_list *entry;
+
+	ip_mc_inc_group(in_dev, group);
+	for (entry = rtnl_dereference(in_dev->mc_list); entry;
+	     entry = rtnl_dereference(entry->next_rcu))
+		if (entry->multiaddr == group)
+			return 0;
+	return -ENOMEM;
+}
+
 /* Joins the IP group, not just the MAC group: a snooping switch needs the report. */
 static int set_membership(struct swr_port *port, const struct in6_addr *group, bool member)
 {
@@ -152,9 +165,8 @@ static int set_membership(struct swr_port *port, const struct in6_addr *group, b
 	if (!in_dev)
 		return -EAFNOSUPPORT;
 	if (member)
-		ip_mc_inc_group(in_dev, group->s6_addr32[3]);
-	else
-		ip_mc_dec_group(in_dev, group->s6_addr32[3]);
+		return join_ipv4(in_dev, group->s6_addr32[3]);
+	ip_mc_dec_group(in_dev, group->s6_addr32[3]);
 	return 0;
 }
 
