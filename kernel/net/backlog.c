@@ -17,8 +17,9 @@ int swr_backlog_init(struct swr_backlog *backlog, struct workqueue_struct *wq,
 	/* It is never bound, and may outlive any other namespace. */
 	int err = sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, IPPROTO_UDP, &backlog->sock);
 
+	/* ENFILE only says that there was no memory for the inode. */
 	if (err)
-		return err;
+		return err == -ENFILE ? -ENOMEM : err;
 
 	/* With this, sock_wfree() needs one atomic operation and not three. */
 	sock_set_flag(backlog->sock->sk, SOCK_RCU_FREE);

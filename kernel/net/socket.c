@@ -196,8 +196,9 @@ static int open_tunnel(struct net *net, int family, struct socket **result)
 		return 0;
 
 	err = udp_sock_create(net, &port, &sock);
+	/* ENFILE only says that there was no memory for the inode. */
 	if (err)
-		return err;
+		return err == -ENFILE ? -ENOMEM : err;
 	setup_udp_tunnel_sock(net, swr_tunnel(sock), &tunnel);
 	*result = sock;
 	return 0;
