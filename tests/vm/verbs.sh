@@ -12,6 +12,10 @@ nothing_logged() { equal "$(dmesg | grep -iE 'swroce|swr[01]|infiniband' || true
 use_veth
 dmesg --clear
 gtest build/tests/verbs/verbs-test --gtest_filter='-LongRun.*:Removal.*'
+# The debug kernel alone can fail allocations. allocations.sh has the slow cases.
+if [[ $(uname -r) == *-debug ]]; then
+	gtest build/tests/verbs/faults-test --gtest_filter='-*.LoadModule:*.AddLink'
+fi
 check "bad requests and limits log nothing" nothing_logged
 gtest build/tests/verbs/verbs-test --gtest_filter='Removal.*'
 check "rmmod is clean" unloads_cleanly
