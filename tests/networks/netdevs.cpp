@@ -19,7 +19,7 @@ public:
         ifreq request = {.ifr_ifrn = {"wire"}};
 
         request.ifr_flags = static_cast<short>(kind | IFF_NO_PI);
-        for (const Fd& end : ends_) check(ioctl(end, TUNSETIFF, &request), "TUNSETIFF");
+        for (const Descriptor& end : ends_) check(ioctl(end, TUNSETIFF, &request), "TUNSETIFF");
         a.ip(addressed(1));
         b.ip(addressed(2));
         thread_ = std::jthread([this](const std::stop_token& stop) {
@@ -45,7 +45,7 @@ private:
                 EXPECT_EQ(write(ends_[!from], packet, size), size);
     }
 
-    Fd ends_[2];
+    Descriptor ends_[2];
     std::jthread thread_;
 };
 
@@ -261,7 +261,7 @@ protected:
 
         await("the NIC " + mac, [&] {
             for (const auto& entry : std::filesystem::directory_iterator("/sys/class/net"))
-                if (entry.is_directory() && contains(read_file(entry.path() / "address"), mac))
+                if (entry.is_directory() && contains(read_text(entry.path() / "address"), mac))
                     name = entry.path().filename();
             return !name.empty();
         });

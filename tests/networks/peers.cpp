@@ -47,8 +47,8 @@ TEST_F(GidZero, PingpongNamesTheStepThatFails) {
     const Inside inside(b);
     Process server(command + far.context()->device->name);
     await("the server", [] {
-        return contains(read_file("/proc/thread-self/net/tcp"), ":4853 ") ||
-               contains(read_file("/proc/thread-self/net/tcp6"), ":4853 ");
+        return contains(read_text("/proc/thread-self/net/tcp"), ":4853 ") ||
+               contains(read_text("/proc/thread-self/net/tcp6"), ":4853 ");
     });
     EXPECT_FALSE(Process(command + near.context()->device->name + " 127.0.0.1").succeeds());
     EXPECT_FALSE(server.succeeds());
@@ -108,11 +108,11 @@ class FewReads : public NetworkTest {
 protected:
     static void add_device(const Host& host, int reads) {
         const std::string parameter = "/sys/module/swroce/parameters/max_rd_atomic";
-        const std::string before = read_file(parameter);
+        const std::string before = read_text(parameter);
 
-        write_file(parameter, std::to_string(reads));
+        write_text(parameter, std::to_string(reads));
         const Device device(host.add_device());
-        write_file(parameter, before);
+        write_text(parameter, before);
         EXPECT_EQ(device.attributes().orig_attr.max_qp_rd_atom, reads);
         EXPECT_EQ(device.attributes().orig_attr.max_qp_init_rd_atom, reads);
     }
@@ -250,7 +250,7 @@ TEST_F(RoceV1, RdmaCmUsesItWhenTold) {
 
     EXPECT_EQ(v1_frames_of_rping(), 0);
     std::filesystem::create_directory(folder);
-    write_file(folder + "/ports/1/default_roce_mode", "IB/RoCE v1");
+    write_text(folder + "/ports/1/default_roce_mode", "IB/RoCE v1");
     std::filesystem::remove(folder);
     EXPECT_GT(v1_frames_of_rping(), 100);
 }

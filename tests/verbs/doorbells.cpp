@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
 
 #include "../../userspace/provider/command.h"
 #include "fixture.h"
+#include "support/system.h"
 
 namespace verbs {
 namespace {
@@ -44,14 +44,7 @@ protected:
 
     bool arrived() const { return same(local.part(0, 64 * kCount), remote.part(0, 64 * kCount)); }
 
-    static uint64_t batches_sent() {
-        shell("echo 0 >/sys/class/infiniband/swr0/ports/1/hw_counters/lifespan; sleep 0.02");
-        std::ifstream file("/sys/class/infiniband/swr0/ports/1/hw_counters/tx_batches");
-        uint64_t count = 0;
-
-        file >> count;
-        return count;
-    }
+    static uint64_t batches_sent() { return device_counter(0, "tx_batches"); }
 };
 
 TEST_F(Doorbells, RunOfPostsSharesSkbsAndStartsWithoutAnotherCall) {

@@ -52,10 +52,10 @@ std::string sysfs_of(const Device& device) {
 uint64_t counter(const Device& device, const std::string& name) {
     const std::string folder = sysfs_of(device) + "/ports/1/hw_counters/";
 
-    write_file(folder + "lifespan", "0");
+    write_text(folder + "lifespan", "0");
     // Even so, a reading stays valid until the next tick.
     usleep(20'000);
-    return std::stoull(read_file(folder + name));
+    return std::stoull(read_text(folder + name));
 }
 
 ibv_port_attr port_of(const Device& device) {

@@ -47,11 +47,11 @@ ifreq request_for(const std::string& netdev) {
 
 Host::Host() {
     static int count;
-    const Fd home(open_namespace(kOwnNamespace), kOwnNamespace);
+    const Descriptor home(open_namespace(kOwnNamespace), kOwnNamespace);
 
     name_ = "host" + std::to_string(++count);
     mkdir("/run/netns", 0755);
-    write_file(path_of(*this), "");
+    const Descriptor file(creat(path_of(*this).c_str(), 0600), "creating a namespace's file");
     check(unshare(CLONE_NEWNET), "unshare");
     check(mount(kOwnNamespace, path_of(*this).c_str(), nullptr, MS_BIND, nullptr), "mount");
     check(setns(home, CLONE_NEWNET), "setns");
@@ -73,11 +73,11 @@ std::string Host::run(const std::string& command, const std::string& input) cons
 void Host::set(const std::string& setting, int value) const {
     const Inside inside(*this);
 
-    write_file("/proc/sys/net/" + setting, std::to_string(value));
+    write_text("/proc/sys/net/" + setting, std::to_string(value));
 }
 
 void Host::set_up(const std::string& netdev, bool up) const {
-    const Fd control(socket_in(*this, AF_INET, SOCK_DGRAM), "socket");
+    const Descriptor control(socket_in(*this, AF_INET, SOCK_DGRAM), "socket");
     ifreq request = request_for(netdev);
 
     check(ioctl(control, SIOCGIFFLAGS, &request), "SIOCGIFFLAGS");
@@ -86,7 +86,7 @@ void Host::set_up(const std::string& netdev, bool up) const {
 }
 
 void Host::set_ipv4(const std::string& netdev, const std::string& address) const {
-    const Fd control(socket_in(*this, AF_INET, SOCK_DGRAM), "socket");
+    const Descriptor control(socket_in(*this, AF_INET, SOCK_DGRAM), "socket");
     const sockaddr_in value = {.sin_family = AF_INET, .sin_addr = {inet_addr(address.c_str())}};
     ifreq request = request_for(netdev);
 
@@ -96,7 +96,7 @@ void Host::set_ipv4(const std::string& netdev, const std::string& address) const
 
 uint64_t Host::bytes_received(const std::string& netdev) const {
     const Inside inside(*this);
-    std::istringstream table(read_file("/proc/thread-self/net/dev"));
+    std::istringstream table(read_text("/proc/thread-self/net/dev"));
     uint64_t bytes = 0;
 
     for (std::string word; table >> word;)
@@ -111,7 +111,7 @@ void Host::greet(const std::string& address, const std::string& netdev) const {
     check(getaddrinfo(address.c_str(), "9", &hints, &found) ? EINVAL : 0, "getaddrinfo");
 
     const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> to(found, freeaddrinfo);
-    const Fd sender(socket_in(*this, to->ai_family, SOCK_DGRAM), "socket");
+    const Descriptor sender(socket_in(*this, to->ai_family, SOCK_DGRAM), "socket");
     check(setsockopt(sender, SOL_SOCKET, SO_BINDTODEVICE, netdev.data(), netdev.size()),
           "SO_BINDTODEVICE");
     // If the link is not ready yet, only time is lost.
@@ -126,7 +126,8 @@ int Host::add_device(const std::string& netdev) const {
 }
 
 Inside::Inside(const Host& host) : home_(open_namespace(kOwnNamespace), kOwnNamespace) {
-    check(setns(Fd(open_namespace(path_of(host)), "opening a namespace"), CLONE_NEWNET), "setns");
+    check(setns(Descriptor(open_namespace(path_of(host)), "opening a namespace"), CLONE_NEWNET),
+          "setns");
 }
 
 Inside::~Inside() {

@@ -45,7 +45,7 @@ public:
     ~Inside();
 
 private:
-    Fd home_;
+    Descriptor home_;
 };
 
 using Frame = std::vector<uint8_t>;
@@ -59,7 +59,7 @@ public:
     std::vector<Frame> take() const;
 
 private:
-    Fd socket_;
+    Descriptor socket_;
 };
 
 // Lines for Host::ip().

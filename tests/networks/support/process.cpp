@@ -8,9 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <chrono>
 #include <csignal>
-#include <fstream>
 #include <iterator>
 #include <sstream>
 #include <vector>
@@ -20,7 +18,7 @@ namespace verbs {
 Process::Process(const std::string& command, const std::string& input)
     : description_(command + "\n" + input),
       output_(memfd_create("output", MFD_CLOEXEC), "memfd_create") {
-    const Fd source(memfd_create("input", MFD_CLOEXEC), "memfd_create");
+    const Descriptor source(memfd_create("input", MFD_CLOEXEC), "memfd_create");
     std::istringstream stream(command);
     std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
     std::vector<char*> arguments(words.size() + 1);
@@ -47,7 +45,7 @@ Process::~Process() {
 }
 
 bool Process::succeeds() {
-    const Fd ended(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open");
+    const Descriptor ended(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open");
     int status = 0;
 
     await_readable(ended, description_.c_str());
@@ -62,32 +60,11 @@ std::string Process::finish() {
 }
 
 std::string Process::output() const {
-    return read_file("/proc/self/fd/" + std::to_string(output_));
+    return read_text("/proc/self/fd/" + std::to_string(output_));
 }
 
 void await(const std::string& what, const std::function<bool()>& condition) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
-
-    while (!condition()) {
-        if (std::chrono::steady_clock::now() > deadline)
-            throw std::runtime_error("gave up waiting for " + what);
-        usleep(20'000);
-    }
-}
-
-std::string read_file(const std::string& path) {
-    const std::ifstream file(path);
-    std::ostringstream text;
-
-    check(file ? 0 : -1, path.c_str());
-    text << file.rdbuf();
-    return text.str();
-}
-
-void write_file(const std::string& path, const std::string& text) {
-    const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), path.c_str());
-
-    check(write(file, text.data(), text.size()) < 0 ? -1 : 0, path.c_str());
+    if (!eventually(condition)) throw std::runtime_error("gave up waiting for " + what);
 }
 
 }  // namespace verbs

@@ -6,22 +6,9 @@
 #include <functional>
 #include <string>
 
-#include "support/check.h"
+#include "support/system.h"
 
 namespace verbs {
-
-class Fd {
-public:
-    Fd(int fd, const char* what) : fd_(fd) { check(fd < 0 ? -1 : 0, what); }
-    Fd(const Fd&) = delete;
-    Fd& operator=(const Fd&) = delete;
-    ~Fd() { close(fd_); }
-
-    operator int() const { return fd_; }
-
-private:
-    int fd_;
-};
 
 // A program, in the calling thread's namespace. It is killed if nobody waits for it.
 class Process {
@@ -39,7 +26,7 @@ public:
 
 private:
     std::string description_;
-    Fd output_;
+    Descriptor output_;
     pid_t pid_ = 0;
 };
 
@@ -49,8 +36,5 @@ inline std::string run(const std::string& command, const std::string& input = ""
 
 // The limit only turns a hang into a failure.
 void await(const std::string& what, const std::function<bool()>& condition);
-
-std::string read_file(const std::string& path);
-void write_file(const std::string& path, const std::string& text);
 
 }  // namespace verbs
