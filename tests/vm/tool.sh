@@ -134,11 +134,7 @@ check "status follows a netdev's state, MTU and VLANs" status_follows_netdev
 check "status without a device" status_of_nothing
 start_traffic
 check "top shows the rate of a device, and its QPs" top_shows_traffic
-if [[ $(rdma resource show qp -dd) == *rtt_us* ]]; then
-	check "top shows the figures of a QP" top_shows_qp_figures
-else
-	skip "top shows the figures of a QP" "the module exports none"
-fi
+check "top shows the figures of a QP" top_shows_qp_figures
 kill $sink $source
 check "top names the reason for drops" top_names_drops
 check "apply adds what it can, and names each line that fails" applies_links
