@@ -106,6 +106,22 @@ static enum swr_placed transfer(struct swr_cursor *to, struct swr_cursor *from, 
 	return SWR_PLACED;
 }
 
+static enum swr_placed transfer_last(struct swr_cursor *to, struct swr_cursor *from, u32 length)
+{
+	u8 bytes[sizeof(u64)];
+
+	for (u32 done = 0, n; done < length; done += n) {
+		const u8 *run;
+
+		n = length - done;
+		run = swr_cursor_next(from, &n);
+		if (unlikely(!run))
+			return SWR_PLACE_CORRUPT;
+		memcpy(bytes + done, run, n);
+	}
+	return swr_cursor_publish(to, bytes, length) ? SWR_PLACED : SWR_PLACE_FAULT;
+}
+
 /* Two regions are locked at once here, so the second cursor may have to give way. */
 static enum swr_placed copy_origin(struct swr_qp *qp, const struct swr_incoming *in,
 				   const struct swr_span *span)
@@ -128,11 +144,8 @@ static enum swr_placed copy_origin(struct swr_qp *qp, const struct swr_incoming 
 			return SWR_PLACE_FAULT;
 		}
 		result = transfer(&to, &from, isa, len - last);
-		if (result == SWR_PLACED && last) {
-			/* See bytes_to_place_last(). */
-			smp_wmb();
-			result = transfer(&to, &from, isa, last);
-		}
+		if (result == SWR_PLACED && last)
+			result = transfer_last(&to, &from, last);
 		swr_cursor_close(&to);
 		swr_cursor_close(&from);
 	} while (unlikely(from.gave_way || to.gave_way));
@@ -186,17 +199,11 @@ enum swr_placed swr_host_place_unverified(struct swr_conn *conn, const struct sw
 			place_from_origin(swr_conn_qp(conn), in, to);
 }
 
-/* Nearly always a whole word, with both its ends in one piece. */
 static __always_inline bool place_last(struct swr_cursor *to, struct swr_reader *from, u32 length)
 {
-	/* See bytes_to_place_last(). */
-	smp_wmb();
-	if (unlikely(length != sizeof(u64) || to->run_left < length ||
-		     from->offset + length > from->piece->iov_len))
-		return scatter(to, from, SWR_ISA_NONE, length, NULL);
+	u8 spare[sizeof(u64)] __uninitialized;
 
-	memcpy(to->run, from->piece->iov_base + from->offset, sizeof(u64));
-	return true;
+	return swr_cursor_publish(to, swr_reader_peek(from, length, spare), length);
 }
 
 static bool place_verified(struct swr_qp *qp, const struct swr_incoming *in,

@@ -70,6 +70,32 @@ bool swr_cursor_refill(struct swr_cursor *cursor)
 	return true;
 }
 
+/* Each piece is the widest that its address allows, so that an aligned flag is never torn. */
+bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 length)
+{
+	for (u32 n; length; from += n, length -= n) {
+		u8 *place;
+
+		if (!cursor->run_left && !swr_cursor_refill(cursor))
+			return false;
+		n = min(rounddown_pow_of_two(min(length, cursor->run_left)),
+			BIT(__ffs((uintptr_t)cursor->run | sizeof(u64))));
+		place = swr_cursor_next(cursor, &n);
+
+		/* Pairs with the reader's barrier after it has seen this piece. */
+		smp_wmb();
+		if (n == sizeof(u64))
+			WRITE_ONCE(*(u64 *)place, get_unaligned((const u64 *)from));
+		else if (n == sizeof(u32))
+			WRITE_ONCE(*(u32 *)place, get_unaligned((const u32 *)from));
+		else if (n == sizeof(u16))
+			WRITE_ONCE(*(u16 *)place, get_unaligned((const u16 *)from));
+		else
+			WRITE_ONCE(*place, *from);
+	}
+	return true;
+}
+
 /* Whether the key grants @range now, or with @whole_region whatever it covers. */
 bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
 		    const struct swroce_sge *range, u32 access, bool whole_region)

@@ -73,6 +73,24 @@ static inline u8 *swr_cursor_next(struct swr_cursor *cursor, u32 *length)
 	return run;
 }
 
+bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 length);
+
+/*
+ * Stores the walk's last bytes, for a reader that polls them: after all others,
+ * in order, and each just once. memcpy() promises none of that, and a second
+ * store would raise again a flag that the reader has cleared.
+ */
+static inline bool swr_cursor_publish(struct swr_cursor *cursor, const u8 *from, u32 length)
+{
+	if (unlikely(length != sizeof(u64) || cursor->run_left < length ||
+		     !IS_ALIGNED((uintptr_t)cursor->run, sizeof(u64))))
+		return swr_cursor_publish_pieces(cursor, from, length);
+
+	/* Pairs with the reader's barrier after it has seen these bytes. */
+	smp_store_release((u64 *)cursor->run, get_unaligned((const u64 *)from));
+	return true;
+}
+
 bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
 		    const struct swroce_sge *range, u32 access, bool whole_region);
 
