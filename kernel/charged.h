@@ -7,9 +7,10 @@
 #define SWR_CHARGED_H
 
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
-#define SWR_GFP_CHARGED	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#include "compat/vmalloc.h"
+
+#define SWR_GFP_CHARGED	(GFP_KERNEL_ACCOUNT | SWR_VMALLOC_MAY_FAIL | __GFP_NOWARN)
 
 /*
  * Freed by kvfree(). Given SWR_GFP_CHARGED, kvmalloc_array() would reclaim and
