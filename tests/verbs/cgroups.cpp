@@ -145,6 +145,9 @@ TEST_F(Cgroups, ObjectPastRdmaMaxIsRefused) {
         }
         EXPECT_EQ(error_of_qp(1), 0);
     });
+    // The kernel's rdma controller frees a cgroup but keeps its limits linked to it, and writes
+    // there when the device goes.
+    set("rdma.max", "swr0 hca_object=max");
 }
 
 }  // namespace
