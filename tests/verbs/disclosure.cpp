@@ -133,6 +133,7 @@ TEST_F(Disclosure, GrhIsZeroBeforeAnIpv4Header) {
     const Link link(near, far, {.type = IBV_QPT_UD});
     const Ah ah = near.address_of(far.gid(Family::kIpv4));
 
+    fill(remote.part(0, 40));
     link.b.receive({remote.sge()});
     link.a.post({.ah = ah.get(), .qpn = link.b.number()});
     ASSERT_TRUE(succeeded(link.b.next(), IBV_WC_RECV));
