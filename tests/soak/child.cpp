@@ -9,6 +9,16 @@
 #include "support/system.h"
 
 namespace verbs {
+namespace {
+
+Child::End end_by(const std::exception& error) {
+    const auto* failure = dynamic_cast<const std::system_error*>(&error);
+
+    if (failure && failure->code().value() == ETIMEDOUT) return Child::End::kHung;
+    return dynamic_cast<const WrongData*>(&error) ? Child::End::kWrongData : Child::End::kError;
+}
+
+}  // namespace
 
 Child::Child(const std::function<void()>& body) {
     fflush(nullptr);
@@ -19,10 +29,8 @@ Child::Child(const std::function<void()>& body) {
     try {
         body();
     } catch (const std::exception& error) {
-        const End end = dynamic_cast<const WrongData*>(&error) ? End::kWrongData : End::kError;
-
         snprintf(complaint_->text, sizeof(complaint_->text), "%s", error.what());
-        _exit(static_cast<int>(end));
+        _exit(static_cast<int>(end_by(error)));
     }
     _exit(static_cast<int>(End::kReturned));
 }

@@ -42,7 +42,7 @@ struct WrongData : std::runtime_error {
 // A process that runs `body`. It is killed if it outlives this object.
 class Child {
 public:
-    enum class End { kReturned, kError, kWrongData, kKilled, kCrashed };
+    enum class End { kReturned, kError, kHung, kWrongData, kKilled, kCrashed };
 
     explicit Child(const std::function<void()>& body);
     Child(const Child&) = delete;

@@ -61,7 +61,11 @@ protected:
         flows(first);
         flows(second);
 
-        if (upset == kFlap) flap();
+        if (upset == kFlap) {
+            // IPv6 deletes an address if it finds no memory for its route as the link comes up.
+            relieve(scarce);
+            flap();
+        }
         if (upset == kKill) kill(second);
         if (upset == kReload) unload();
         for (Worker* worker : {&first, &second}) {
@@ -73,8 +77,7 @@ protected:
             bytes_ += worker->tally->bytes;
         }
 
-        if (scarce) failed_allocations_ += scarce->failures();
-        scarce.reset();
+        relieve(scarce);
         shell("tc qdisc del dev veth0 root && tc -n far qdisc del dev veth1 root");
         if (upset == kReload) add_devices();
     }
@@ -109,6 +112,11 @@ protected:
 
 private:
     void pause(unsigned most_ms) { usleep(random_() % most_ms * 1000); }
+
+    void relieve(std::optional<ScarceMemory>& scarce) {
+        if (scarce) failed_allocations_ += scarce->failures();
+        scarce.reset();
+    }
 
     // Without batches netem takes packets one by one.
     void set_link(const std::string& qdisc) {
