@@ -104,7 +104,8 @@ static void run(struct swr_qp *qp)
 		again = true;
 	}
 	again |= swr_queues_advertise(qp);
-	swr_queues_notify(qp);
+	if (qp->send_notify | qp->recv_notify)
+		swr_queues_notify(qp);
 	arm_timer(qp);
 
 	if (again && !qp->deferred) {

@@ -4,16 +4,6 @@
 #include "mem/cursor.h"
 #include "trace.h"
 
-/* The stack below may want the vector registers itself. */
-void swr_send_flush(struct swr_qp *qp)
-{
-	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
-
-	swr_simd_end(&cpu->simd);
-	if (cpu->tx.batch.segment)
-		swr_tx_flush(&cpu->tx, &qp->flow, qp->turn.now);
-}
-
 static const struct swr_ah *find_ah(struct swr_qp *qp, u64 handle)
 {
 	struct swr_entry *entry;

@@ -54,6 +54,16 @@ static inline void swr_qp_count_received(struct swr_qp *qp, u32 bytes)
 	swr_port_count(qp->flow.port, SWR_CNT_RX_BYTES, bytes);
 }
 
+/* The stack below may want the vector registers itself. */
+static inline void swr_send_flush(struct swr_qp *qp)
+{
+	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
+
+	swr_simd_end(&cpu->simd);
+	if (cpu->tx.batch.segment)
+		swr_tx_flush(&cpu->tx, &qp->flow, qp->turn.now);
+}
+
 void swr_turn_begin(struct swr_qp *qp) __acquires(&qp->lock);
 void swr_turn_end(struct swr_qp *qp) __releases(&qp->lock);
 
@@ -71,8 +81,5 @@ void swr_direct_receive(struct swr_qp *qp);
 
 /* hold.c */
 void swr_held_release(struct swr_qp *qp);
-
-/* send.c */
-void swr_send_flush(struct swr_qp *qp);
 
 #endif

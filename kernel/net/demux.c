@@ -15,20 +15,6 @@ static __always_inline bool is_plain(const struct net *net, struct sk_buff *skb)
 	       READ_ONCE(net->ipv4.sysctl_udp_early_demux);
 }
 
-/* NULL if @address keeps no routes for this version of IP. */
-static struct swr_arrival *arrival_at(const struct swr_address *address, bool ipv6)
-{
-	if (!address->arrivals || ipv6 == ipv6_addr_v4mapped(&address->gid))
-		return NULL;
-	return this_cpu_ptr(address->arrivals);
-}
-
-static bool is_from(const struct swr_arrival *arrival, const struct sk_buff *skb, bool ipv6)
-{
-	return ipv6 ? ipv6_addr_equal(&arrival->peer, &ipv6_hdr(skb)->saddr) :
-		      arrival->peer.s6_addr32[3] == ip_hdr(skb)->saddr;
-}
-
 /* Packets that still use the old route do so under RCU, which outlasts its last reference. */
 static void replace(struct swr_arrival *arrival, struct dst_entry *dst)
 {
@@ -52,7 +38,7 @@ static __always_inline void apply(struct net *net, struct sk_buff *skb, bool ipv
 		gid = &mapped;
 	}
 	address = swr_address_find(net, skb->dev->ifindex, gid, false);
-	arrival = address ? arrival_at(address, ipv6) : NULL;
+	arrival = address ? swr_arrival_at(address, ipv6) : NULL;
 	if (!arrival)
 		return;
 
@@ -64,7 +50,7 @@ static __always_inline void apply(struct net *net, struct sk_buff *skb, bool ipv
 		arrival->rp_filter = filter;
 	}
 
-	if (!arrival->dst || !is_from(arrival, skb, ipv6))
+	if (!arrival->dst || !swr_arrival_is_from(arrival, skb, ipv6))
 		return;
 	if (likely(dst_check(arrival->dst, arrival->cookie)))
 		skb_dst_set_noref(skb, arrival->dst);
@@ -81,8 +67,8 @@ void swr_demux_apply(struct net *net, struct sk_buff *skb, bool ipv6)
 		apply(net, skb, false);
 }
 
-static noinline void learn(struct swr_arrival *arrival, const struct swr_address *to,
-			   struct sk_buff *skb, bool ipv6)
+void swr_arrival_keep(struct swr_arrival *arrival, const struct swr_address *to,
+		      struct sk_buff *skb, bool ipv6)
 {
 	struct dst_entry *dst = skb_dst(skb);
 
@@ -98,13 +84,4 @@ static noinline void learn(struct swr_arrival *arrival, const struct swr_address
 		arrival->peer = ipv6_hdr(skb)->saddr;
 		arrival->cookie = rt6_get_cookie((struct rt6_info *)dst);
 	}
-}
-
-/* For a packet that has been routed to this host, and is for @to. */
-void swr_demux_learn(const struct swr_address *to, struct sk_buff *skb, bool ipv6)
-{
-	struct swr_arrival *arrival = arrival_at(to, ipv6);
-
-	if (arrival && (skb_dst(skb) != arrival->dst || !is_from(arrival, skb, ipv6)))
-		learn(arrival, to, skb, ipv6);
 }

@@ -9,12 +9,11 @@
 #include "net/routing.h"
 #include "net/v1.h"
 
-/* Goes up when something changes that a cached dst knows nothing of. */
-static atomic_t generation __read_mostly;
+atomic_t swr_route_generation __read_mostly;
 
 void swr_routes_invalidate(void)
 {
-	atomic_inc_return(&generation);
+	atomic_inc_return(&swr_route_generation);
 }
 
 static int segments_in_hardware(struct net_device *netdev, struct netdev_nested_priv *priv)
@@ -183,15 +182,14 @@ void swr_route_set_class(const struct swr_route *route, void *header, u8 class)
 		((struct iphdr *)header)->tos = class;
 }
 
-/* Not inlined, to keep swr_route_refresh() small. */
-static noinline struct net_device *resolve(struct swr_route *route)
+struct net_device *swr_route_resolve(struct swr_route *route)
 {
 	const struct swr_av *av = &route->av;
 	const struct swr_address *source;
 	bool ect;
 
 	swr_route_release(route);
-	route->generation = atomic_read_acquire(&generation);
+	route->generation = atomic_read_acquire(&swr_route_generation);
 	route->may_batch = false;
 	route->local_ifindex = 0;
 
@@ -217,14 +215,4 @@ static noinline struct net_device *resolve(struct swr_route *route)
 		route->cookie = rt6_get_cookie((struct rt6_info *)route->dst);
 	}
 	return route->dst->dev;
-}
-
-/* Under RCU. Sets route->netdev, to NULL if there is no route. */
-void swr_route_refresh(struct swr_route *route)
-{
-	if (likely(route->dst && route->generation == atomic_read(&generation) &&
-		   dst_check(route->dst, route->cookie)))
-		route->netdev = READ_ONCE(route->dst->dev);
-	else
-		route->netdev = resolve(route);
 }

@@ -44,11 +44,24 @@ struct swr_route {
 	};
 };
 
+/* Goes up when something changes that a cached dst knows nothing of. */
+extern atomic_t swr_route_generation;
+
 void swr_route_set(struct swr_route *route, const struct swr_av *av);
 void swr_route_set_class(const struct swr_route *route, void *header, u8 class);
 void swr_route_release(struct swr_route *route);
-void swr_route_refresh(struct swr_route *route);
+struct net_device *swr_route_resolve(struct swr_route *route);
 const struct swr_address *swr_route_local_address(const struct swr_route *route);
 void swr_routes_invalidate(void);
+
+/* Under RCU. Sets route->netdev, to NULL if there is no route. */
+static inline void swr_route_refresh(struct swr_route *route)
+{
+	if (likely(route->dst && route->generation == atomic_read(&swr_route_generation) &&
+		   dst_check(route->dst, route->cookie)))
+		route->netdev = READ_ONCE(route->dst->dev);
+	else
+		route->netdev = swr_route_resolve(route);
+}
 
 #endif

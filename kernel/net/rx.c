@@ -91,23 +91,30 @@ static const struct in6_addr *gid_of(const struct sk_buff *skb, u8 network, stru
 	return spare;
 }
 
+static noinline const struct swr_address *looped_destination(struct net *net,
+							     const struct sk_buff *skb,
+							     const struct in6_addr *gid, u8 network)
+{
+	bool v1 = network == SWROCE_NETWORK_ROCE_V1;
+
+	return swr_address_find(net, looped_ifindex(net, skb, network), gid, v1) ?:
+	       swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev), gid, v1);
+}
+
 /* NULL if the packet is not addressed to a port. */
 const struct swr_address *swr_rx_destination(struct net *net, const struct sk_buff *skb, u8 network)
 {
 	bool v1 = network == SWROCE_NETWORK_ROCE_V1;
-	const struct swr_address *address;
 	struct in6_addr spare __uninitialized;
 	const struct in6_addr *gid = gid_of(skb, network, &spare);
+	int ifindex;
 
-	if (!is_looped(skb)) {
-		int ifindex = arrival_ifindex(skb, network);
+	if (is_looped(skb))
+		return looped_destination(net, skb, gid, network);
 
-		return swr_address_find(net, ifindex, gid, v1) ?:
-		       swr_address_find_beside(net, ifindex, gid, v1);
-	}
-
-	address = swr_address_find(net, looped_ifindex(net, skb, network), gid, v1);
-	return address ?: swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev), gid, v1);
+	ifindex = arrival_ifindex(skb, network);
+	return swr_address_find(net, ifindex, gid, v1) ?:
+	       swr_address_find_beside(net, ifindex, gid, v1);
 }
 
 /* Lists the head of @skb from @start on, and its fragments. Returns where the list ends. */
