@@ -73,7 +73,8 @@ conda)
 	version=$(basename "$conda"/conda-meta/rdma-core-*.json | cut -d - -f 3 | cut -d . -f 1)
 	build=build/conda-$version
 	goals=("BUILD=$build" "IBVERBS_PREFIX=$conda" matrix-programs)
-	options=(--env "RDMAV_DRIVERS=$PWD/$build/libswroce" --env "PATH=$conda/bin:/usr/sbin:/usr/bin")
+	options=(--env "RDMAV_DRIVERS=$PWD/$build/libswroce"
+		--env "PATH=$conda/bin:$PWD/$build:/usr/sbin:/usr/bin")
 	;;
 esac
 
