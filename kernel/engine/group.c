@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "charged.h"
 #include "engine/group.h"
 
 /* Under RCU or engine->groups_lock. */
@@ -29,7 +30,7 @@ static struct swr_group *create_group(struct swr_engine *engine, const struct in
 
 	if (engine->nr_groups == SWR_MAX_GROUPS)
 		return ERR_PTR(-ENOMEM);
-	group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+	group = kzalloc(sizeof(*group), SWR_GFP_CHARGED);
 	if (!group)
 		return ERR_PTR(-ENOMEM);
 
@@ -66,7 +67,7 @@ static int add_member(struct swr_group *group, struct swr_qp *qp)
 		return 0;
 	if (group->nr_members == SWR_MAX_MEMBERS)
 		return -ENOMEM;
-	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
+	member = kzalloc(sizeof(*member), SWR_GFP_CHARGED);
 	if (!member)
 		return -ENOMEM;
 

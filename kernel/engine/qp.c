@@ -253,7 +253,6 @@ static void free_qp(struct swr_qp *qp)
 
 static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 {
-	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN;
 	struct swr_reply *replies = NULL;
 
 	qp->send_cq = config->send_cq;
@@ -262,7 +261,7 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	qp->own_rq.pd = config->pd;
 	qp->own_rq.max_sge = config->max_recv_sge;
 	qp->rq = config->srq ?: &qp->own_rq;
-	qp->rqe = kzalloc(struct_size(qp->rqe, sge, qp->rq->max_sge), gfp);
+	qp->rqe = kzalloc(struct_size(qp->rqe, sge, qp->rq->max_sge), SWR_GFP_CHARGED);
 
 	qp->sq.ring = config->sq;
 	qp->sq.limits = config->limits;
@@ -270,7 +269,7 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	qp->sq.copies = swr_charged_array(config->sq.entries, qp->sq.copy_size, 0);
 
 	if (config->limits.type == SWR_QP_RC)
-		replies = kmalloc_array(SWR_MAX_RD_ATOMIC, sizeof(*replies), gfp);
+		replies = kmalloc_array(SWR_MAX_RD_ATOMIC, sizeof(*replies), SWR_GFP_CHARGED);
 	swr_conn_reset(&qp->conn, replies);
 	qp->conn.settings = &qp->engine->port.settings;
 	qp->conn.attr.type = config->limits.type;
@@ -292,7 +291,7 @@ static int publish(struct swr_qp *qp, bool gsi)
 /* The rings remain the caller's, and must last until swr_qp_destroy() returns. */
 struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_config *config)
 {
-	struct swr_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	struct swr_qp *qp = kzalloc(sizeof(*qp), SWR_GFP_CHARGED);
 	int err;
 
 	if (!qp)

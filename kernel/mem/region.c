@@ -17,7 +17,7 @@ static void **alloc_page_list(size_t count)
 /* The caller fills in the pages and the extent and rights of the grant. */
 struct swr_region *swr_region_alloc(enum swr_region_kind kind, const void *pd, size_t max_pages)
 {
-	struct swr_region *region = kzalloc(sizeof(*region), GFP_KERNEL_ACCOUNT);
+	struct swr_region *region = kzalloc(sizeof(*region), SWR_GFP_CHARGED);
 
 	if (!region)
 		return NULL;

@@ -6,6 +6,7 @@
 #include <net/addrconf.h>
 #include <net/l3mdev.h>
 
+#include "charged.h"
 #include "net/address.h"
 #include "net/routing.h"
 
@@ -21,7 +22,7 @@ static u32 hash_of(const struct net *net, const struct in6_addr *gid)
 struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
 				    const struct in6_addr *gid, bool v1)
 {
-	struct swr_address *address = kzalloc(sizeof(*address), GFP_KERNEL_ACCOUNT);
+	struct swr_address *address = kzalloc(sizeof(*address), SWR_GFP_CHARGED);
 	struct hlist_head *bucket;
 
 	if (!address)

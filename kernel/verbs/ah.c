@@ -3,6 +3,7 @@
 #include <net/addrconf.h>
 #include <rdma/ib_cache.h>
 
+#include "charged.h"
 #include "verbs/objects.h"
 
 /*
@@ -73,7 +74,7 @@ static int publish(struct swr_engine *engine, struct swr_ah *ah, struct ib_udata
 
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
-	gfp_t gfp = init->flags & RDMA_CREATE_AH_SLEEPABLE ? GFP_KERNEL_ACCOUNT : GFP_ATOMIC;
+	gfp_t gfp = init->flags & RDMA_CREATE_AH_SLEEPABLE ? SWR_GFP_CHARGED : GFP_ATOMIC;
 	struct swr_ib_ah *handle = swr_ib_ah(ibah);
 	struct swr_ah *ah;
 	int err;

@@ -11,7 +11,6 @@
 #define GRANULE		256
 #define MIN_ARENA	SZ_64K
 #define MAX_ARENA	SZ_4M	/* but for one that holds a single larger ring */
-#define GFP_RING	(SWR_GFP_CHARGED | __GFP_ZERO)
 
 struct swr_arena {
 	struct rdma_user_mmap_entry entry;
@@ -41,14 +40,14 @@ void swr_arena_mmap_free(struct rdma_user_mmap_entry *entry)
 /* Each arena is about as large as all before it, so that a small program stays small. */
 static struct swr_arena *add_arena(struct swr_context *context, size_t ring_size)
 {
-	struct swr_arena *arena = kzalloc(sizeof(*arena), GFP_RING);
+	struct swr_arena *arena = kzalloc(sizeof(*arena), SWR_GFP_CHARGED);
 
 	if (!arena)
 		return NULL;
 
 	arena->size = PAGE_ALIGN(max(ring_size, clamp_t(size_t, context->arena_bytes, MIN_ARENA,
 							MAX_ARENA)));
-	arena->base = __vmalloc(arena->size, GFP_RING);
+	arena->base = swr_charged_pages(arena->size, __GFP_ZERO);
 	arena->granules = swr_charged_array(BITS_TO_LONGS(arena->size / GRANULE), sizeof(long),
 					    __GFP_ZERO);
 	if (!arena->base || !arena->granules ||

@@ -5,6 +5,7 @@
  */
 #include <rdma/ib_umem.h>
 
+#include "charged.h"
 #include "compat/compat.h"
 #include "verbs/objects.h"
 
@@ -26,7 +27,7 @@ static bool access_is_supported(int access)
 /* Takes over @region, which may be NULL, and @umem, also when it fails. */
 static struct ib_mr *publish(struct ib_pd *pd, struct swr_region *region, struct ib_umem *umem)
 {
-	struct swr_ib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	struct swr_ib_mr *mr = kzalloc(sizeof(*mr), SWR_GFP_CHARGED);
 	int err = -ENOMEM;
 
 	if (mr && region)
