@@ -13,6 +13,8 @@ make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORD
 make test-long           the jobs that are too slow for make test
 make matrix [ONLY=WORDS] each supported kernel, architecture and libibverbs
 make fuzz [SECONDS=600]  each fuzz target for that long
+make soak [MINUTES=30]   checked traffic with loss, link flaps, kill -9 and reloads
+make churn               20,000 connections, after which the kernel's memory must be back
 make coverage            the lines of the pure code that the host tests reach
 make lint                the linters alone
 make bench               compare with rxe
