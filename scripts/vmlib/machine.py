@@ -83,6 +83,9 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     # With one CPU at first, QEMU 7.2 cannot race with the kernel patching its own text.
     line += ["maxcpus=1", "panic=-1", "oops=panic", "printk.time=1", "cryptomgr.notests",
              "mitigations=off", "loglevel=8" if options.console else "loglevel=5"]
+    if kernel.name == "debug":
+        # With five-level paging, KASAN takes an interrupt in identify_cpu() for a wild access.
+        line.append("no5lvl")
     if not kvm:
         # QEMU translates a program afresh at each new address, which doubles its start-up time.
         line.append("norandmaps")
