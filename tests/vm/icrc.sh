@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Every ICRC on the wire is right by another implementation, which is itself checked first.
-# host
+# host 6.12: 6.12
+# long host 6.1: 6.1
 . tests/vm/lib/suite.sh
 
-reference=../shared/roce-frames.txt
+kernel=$1 reference=../shared/roce-frames.txt
 
 check_icrc() { /usr/bin/python3 -B tests/vm/lib/check_icrc.py "$@"; }
 
@@ -14,7 +15,7 @@ accepts_reference() {
 }
 
 capture() {
-	exits 0 scripts/vm --kernel "$1" --capture "$scratch/$1.pcap" -- tests/vm/lib/mixed-traffic
+	exits 0 scripts/vm --kernel "$kernel" --capture "$scratch/pcap" -- tests/vm/lib/mixed-traffic
 	[[ $output != *"dropped by kernel"* ]]
 }
 
@@ -46,10 +47,8 @@ if [[ -e $reference ]]; then
 else
 	skip "the checker accepts frames from other implementations" "there is no $reference"
 fi
-for kernel in 6.1 6.12; do
-	check "$kernel: mixed traffic is captured" capture $kernel
-	check "$kernel: every ICRC is right" right_and_varied "$scratch/$kernel.pcap"
-done
-check "the checker finds one flipped bit in a capture" rejects_damage "$scratch/6.12.pcap"
-check "the checker ignores exactly the variant bits" check_icrc --flip "$scratch/6.12.pcap"
+check "mixed traffic is captured" capture
+check "every ICRC is right" right_and_varied "$scratch/pcap"
+check "the checker finds one flipped bit in a capture" rejects_damage "$scratch/pcap"
+check "the checker ignores exactly the variant bits" check_icrc --flip "$scratch/pcap"
 finish

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # swroce set, and the netlink family behind it. The table in the manual is what is expected.
-# vm 6.1: --kernel 6.1
+# long vm 6.1: --kernel 6.1
 # vm 6.12: --kernel 6.12
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
