@@ -171,6 +171,7 @@ private:
 };
 
 TEST_F(Churn, ConnectCycles) {
+    constexpr uint64_t kReportEvery = 1000;
     const uint64_t cycles = number_from("CYCLES", 1000);
 
     printf("churn: seed %lu\n", seed);
@@ -180,9 +181,12 @@ TEST_F(Churn, ConnectCycles) {
     const auto began = Clock::now();
 
     board->cycles = kills = 0;
-    run(cycles);
-    printf("churn: %lu connect cycles and %lu kills in %.0f s\n", board->cycles.load(), kills,
-           std::chrono::duration<double>(Clock::now() - began).count());
+    while (board->cycles < cycles) {
+        run(std::min(cycles - board->cycles, kReportEvery));
+        printf("churn: %lu connect cycles and %lu kills in %.0f s\n", board->cycles.load(), kills,
+               std::chrono::duration<double>(Clock::now() - began).count());
+        fflush(stdout);
+    }
     expect_memory_back(start);
 }
 
