@@ -67,10 +67,16 @@ TEST(Icrc, Ipv6MatchesZlib) {
     compare_with_zlib(true);
 }
 
-TEST(Icrc, FramesOfOtherImplementationsCheckOut) {
-    // This program is build/tests/unit/unit-test.
+// This program lies under build/, at a depth that depends on the kind of build.
+std::filesystem::path top_of_tree() {
     auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    std::ifstream file(folder / "../../../../shared/roce-frames.txt");
+
+    while (folder.has_relative_path() && !exists(folder / "Kconfig")) folder = folder.parent_path();
+    return folder;
+}
+
+TEST(Icrc, FramesOfOtherImplementationsCheckOut) {
+    std::ifstream file(top_of_tree() / "../shared/roce-frames.txt");
     std::string name;
     int checked = 0;
 
