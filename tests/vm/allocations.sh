@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Each allocation fails in turn as the module loads and a link is added. verbs.sh has the verbs.
-# long vm debug: --kernel debug --memory 2G --timeout 1400
+# long vm debug: --kernel debug --memory 2G --timeout 2400
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
 

@@ -182,10 +182,14 @@ std::string take_kernel_log() {
 TEST(Administration, AddLink) {
     const unsigned buffers =
         std::stoul(read_text("/sys/module/ib_core/parameters/recv_queue_size"));
+    std::set<std::string> spared = kSysfsCaches;
     bool skipped = false;
 
+    // ib_uverbs leaks the empty node that a failed radix_tree_insert() leaves in its table of
+    // methods. The driver has no radix tree or xarray of its own.
+    spared.insert("radix_tree_node");
     shell("rdma link delete swr0 && rdma link delete swr1");
-    choose_failing_caches(kSysfsCaches);
+    choose_failing_caches(spared);
     sweep(6, [&](Fault& fault) {
         const int error = fault.during([] { add_link(0); });
 
