@@ -9,7 +9,8 @@ TWIN_OBJECTS := $(TWIN_SOURCES:%=$(BUILD)/tests/twin/%.o)
 
 $(TWIN_OBJECTS): $(BUILD)/tests/twin/%.o: %
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -O2 -g -Wall -Werror -MMD -Iinclude/uapi $(TWIN_FLAGS) -c $< -o $@
+	$(CC) -std=gnu11 -O2 -g -Wall -Werror -MMD -Iinclude/uapi $(TWIN_FLAGS) $(TWIN_COVERAGE) \
+		-c $< -o $@
 
 $(BUILD)/tests/twin/pure.a: $(TWIN_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
@@ -19,6 +20,6 @@ $(BUILD)/tests/twin/pure.a: $(TWIN_OBJECTS)
 # A second build, in a folder of its own, that counts lines.
 .PHONY: coverage
 coverage: packages
-	@$(MAKE) -s BUILD=$(BUILD)/coverage CC="$(CC) --coverage" LDFLAGS=--coverage \
+	@$(MAKE) -s BUILD=$(BUILD)/coverage TWIN_COVERAGE=--coverage LDFLAGS=--coverage \
 		$(addprefix $(BUILD)/coverage/tests/,sim/sim-test unit/unit-test)
 	@tests/twin/coverage $(BUILD)/coverage
