@@ -157,7 +157,7 @@ def main() -> int:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         if shutil.which("dpkg-query"):
-            debian_12 = options.kernel in ("6.1", "6.12", "debug") and not options.trixie
+            debian_12 = options.kernel in ("6.1", "6.12", "debug", "kcsan") and not options.trixie
             subprocess.run([TOP / "scripts/install-packages", "--no-tests",
                             *([] if debian_12 else ["--matrix"])], check=True)
         with tempfile.TemporaryDirectory(prefix="swroce-vm-") as directory:

@@ -93,9 +93,10 @@ def make_parser() -> Parser:
     )
     add = parser.add_argument
     drivers = ["swroce", "rxe"]
-    add("--kernel", choices=["6.1", "6.12", "7.3", "6.12-arm64", "7.3-arm64", "debug"],
+    add("--kernel", choices=["6.1", "6.12", "7.3", "6.12-arm64", "7.3-arm64", "debug", "kcsan"],
         default="6.12", metavar="NAME",
-        help="%(choices)s; default 6.12; debug is 6.12 with KASAN and lockdep, compiled on first use")
+        help="%(choices)s; default 6.12; debug is 6.12 with KASAN and lockdep and kcsan the same "
+        "with KCSAN, both compiled on first use")
     add("--append", action="append", default=[], metavar="ARGUMENT",
         help="add this to the kernel's command line; may be repeated")
     add("--trixie", action="store_true",
