@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What a device counts. verbs/counters.c has the names that users see. */
+/* What a device counts. admin/counters.c has the names that users see. */
 #ifndef SWR_COUNTERS_H
 #define SWR_COUNTERS_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Tracepoints. engine/trace.c defines them, and the functions that they call. */
+/* Tracepoints. trace.c defines them, and the functions that they call. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM swroce
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "mem/cursor.h"
 
-static bool hold(struct swr_cursor *cursor, struct swr_region *region)
+static bool lock_region(struct swr_cursor *cursor, struct swr_region *region)
 {
 	if (!cursor->partner || !cursor->partner->region) {
 		swr_region_read_lock(region);
@@ -28,7 +28,7 @@ static noinline bool enter(struct swr_cursor *cursor)
 		return false;
 
 	region = swr_region_find(cursor->keys, sge->lkey);
-	if (!region || !hold(cursor, region))
+	if (!region || !lock_region(cursor, region))
 		return false;
 
 	addr = sge->addr + cursor->skip;
@@ -54,19 +54,19 @@ bool swr_cursor_refill(struct swr_cursor *cursor)
 
 	pages = &cursor->region->pages;
 	if (cursor->region->kind == SWR_REGION_DMA) {
-		cursor->run = (u8 *)(uintptr_t)cursor->position;
-		cursor->run_left = cursor->entry_left;
+		cursor->extent = (u8 *)(uintptr_t)cursor->position;
+		cursor->extent_left = cursor->entry_left;
 	} else {
 		u8 *page = pages->address[cursor->position >> pages->shift];
 		u64 size = BIT_ULL(pages->shift), offset = cursor->position & (size - 1);
 
 		if (unlikely(!page))
 			return false;
-		cursor->run = page + offset;
-		cursor->run_left = min_t(u64, cursor->entry_left, size - offset);
+		cursor->extent = page + offset;
+		cursor->extent_left = min_t(u64, cursor->entry_left, size - offset);
 	}
-	cursor->position += cursor->run_left;
-	cursor->entry_left -= cursor->run_left;
+	cursor->position += cursor->extent_left;
+	cursor->entry_left -= cursor->extent_left;
 	return true;
 }
 
@@ -76,10 +76,10 @@ bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 le
 	for (u32 n; length; from += n, length -= n) {
 		u8 *place;
 
-		if (!cursor->run_left && !swr_cursor_refill(cursor))
+		if (!cursor->extent_left && !swr_cursor_refill(cursor))
 			return false;
-		n = min(rounddown_pow_of_two(min(length, cursor->run_left)),
-			BIT(__ffs((uintptr_t)cursor->run | sizeof(u64))));
+		n = min(rounddown_pow_of_two(min(length, cursor->extent_left)),
+			BIT(__ffs((uintptr_t)cursor->extent | sizeof(u64))));
 		place = swr_cursor_next(cursor, &n);
 
 		/* Pairs with the reader's barrier after it has seen this piece. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Walks the bytes of a span, one contiguous run at a time. It holds the read
+ * Walks the bytes of a span, one contiguous extent at a time. It holds the read
  * lock of the region that it is in. Use it under RCU with bottom halves off,
  * and do not change a grant while one is open.
  */
@@ -10,12 +10,12 @@
 #include "mem/lock.h"
 
 struct swr_cursor {
-	u8 *run;
-	u32 run_left;
+	u8 *extent;
+	u32 extent_left;
 
 	struct swr_region *region;
-	u64 position;		/* of the end of the run, in the region's pages */
-	u32 entry_left;		/* granted bytes after the run */
+	u64 position;		/* of the end of the extent, in the region's pages */
+	u32 entry_left;		/* granted bytes after the extent */
 
 	const struct swroce_sge *sge;
 	u32 count;
@@ -33,8 +33,8 @@ static inline void swr_cursor_open(struct swr_cursor *cursor, struct swr_table *
 				   const struct swr_subject *who, const struct swr_span *span,
 				   u32 length)
 {
-	cursor->run = span->sge ? NULL : (u8 *)span->bytes + span->offset;
-	cursor->run_left = span->sge ? 0 : length;
+	cursor->extent = span->sge ? NULL : (u8 *)span->bytes + span->offset;
+	cursor->extent_left = span->sge ? 0 : length;
 	cursor->region = NULL;
 	cursor->entry_left = 0;
 	cursor->sge = span->sge;
@@ -61,16 +61,16 @@ static inline void swr_cursor_close(struct swr_cursor *cursor)
 /* Returns the next bytes and cuts *@length down to how many, or NULL on a fault. */
 static inline u8 *swr_cursor_next(struct swr_cursor *cursor, u32 *length)
 {
-	u8 *run;
+	u8 *extent;
 
-	if (!cursor->run_left && !swr_cursor_refill(cursor))
+	if (!cursor->extent_left && !swr_cursor_refill(cursor))
 		return NULL;
 
-	run = cursor->run;
-	*length = min(*length, cursor->run_left);
-	cursor->run += *length;
-	cursor->run_left -= *length;
-	return run;
+	extent = cursor->extent;
+	*length = min(*length, cursor->extent_left);
+	cursor->extent += *length;
+	cursor->extent_left -= *length;
+	return extent;
 }
 
 bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 length);
@@ -82,12 +82,12 @@ bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 le
  */
 static inline bool swr_cursor_publish(struct swr_cursor *cursor, const u8 *from, u32 length)
 {
-	if (unlikely(length != sizeof(u64) || cursor->run_left < length ||
-		     !IS_ALIGNED((uintptr_t)cursor->run, sizeof(u64))))
+	if (unlikely(length != sizeof(u64) || cursor->extent_left < length ||
+		     !IS_ALIGNED((uintptr_t)cursor->extent, sizeof(u64))))
 		return swr_cursor_publish_pieces(cursor, from, length);
 
 	/* Pairs with the reader's barrier after it has seen these bytes. */
-	smp_store_release((u64 *)cursor->run, get_unaligned((const u64 *)from));
+	smp_store_release((u64 *)cursor->extent, get_unaligned((const u64 *)from));
 	return true;
 }
 

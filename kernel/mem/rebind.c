@@ -82,7 +82,7 @@ static struct swr_region *hold_parent(struct swr_table *keys, const struct swr_s
 
 static bool may_bind(const struct swr_region *window, const struct swroce_send_wqe *wr)
 {
-	if (window->kind == SWR_WINDOW_1)
+	if (window->kind == SWR_REGION_MW1)
 		return !(wr->bind.access & SWR_ACCESS_ZERO_BASED);
 	return !window->grant.valid && wr->bind.length;
 }
@@ -99,7 +99,7 @@ static void attach(struct swr_region *window, struct swr_region *parent,
 	grant->length = wr->bind.length;
 	grant->access = wr->bind.access & WINDOW_ACCESS;
 	grant->key = window->entry.id << 8 | (u8)wr->bind.new_rkey;
-	grant->qpn = window->kind == SWR_WINDOW_2 ? qpn : 0;
+	grant->qpn = window->kind == SWR_REGION_MW2 ? qpn : 0;
 	grant->valid = parent;
 }
 
@@ -114,7 +114,7 @@ bool swr_region_bind(struct swr_table *keys, const struct swr_subject *who,
 	struct swr_pages pages = {};
 	bool done;
 
-	if (!window || window->kind < SWR_WINDOW_1)
+	if (!window || window->kind < SWR_REGION_MW1)
 		return false;
 	if (wr->bind.length) {
 		parent = hold_parent(keys, who, wr, &pages);
@@ -155,7 +155,7 @@ bool swr_region_invalidate(struct swr_table *keys, const struct swr_subject *who
 	struct swr_region *region = swr_region_find(keys, key);
 	bool done;
 
-	if (!region || (region->kind != SWR_REGION_FAST && region->kind != SWR_WINDOW_2))
+	if (!region || (region->kind != SWR_REGION_FAST && region->kind != SWR_REGION_MW2))
 		return false;
 	swr_region_write_lock(region);
 	done = may_invalidate(region, who, key, remote);

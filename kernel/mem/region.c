@@ -25,7 +25,7 @@ struct swr_region *swr_region_alloc(enum swr_region_kind kind, const void *pd, s
 	rwlock_init(&region->lock);
 	region->kind = kind;
 	region->grant.pd = pd;
-	region->grant.remote_only = kind >= SWR_WINDOW_1;
+	region->grant.remote_only = kind >= SWR_REGION_MW1;
 	if (!max_pages)
 		return region;
 

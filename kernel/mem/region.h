@@ -18,8 +18,8 @@ enum swr_region_kind {
 	SWR_REGION_DMA,		/* all kernel memory, by virtual address */
 	SWR_REGION_USER,
 	SWR_REGION_FAST,
-	SWR_WINDOW_1,
-	SWR_WINDOW_2,
+	SWR_REGION_MW1,
+	SWR_REGION_MW2,
 };
 
 /* Where the bytes are. A NULL page is absent, and an access to it faults. */

@@ -16,9 +16,9 @@ void swr_reader_copy(struct swr_reader reader, void *to, u32 length)
 {
 	while (length) {
 		u32 n = length;
-		const u8 *run = swr_reader_next(&reader, &n);
+		const u8 *extent = swr_reader_next(&reader, &n);
 
-		memcpy(to, run, n);
+		memcpy(to, extent, n);
 		to += n;
 		length -= n;
 	}

@@ -57,27 +57,27 @@ bool swr_rx_would_recurse(void);
 /* Returns the next bytes, and cuts *@length down to how many are contiguous. */
 static inline const u8 *swr_reader_next(struct swr_reader *reader, u32 *length)
 {
-	const u8 *run;
+	const u8 *extent;
 
 	while (reader->offset >= reader->piece->iov_len) {
 		reader->offset -= reader->piece->iov_len;
 		reader->piece++;
 	}
-	run = reader->piece->iov_base + reader->offset;
+	extent = reader->piece->iov_base + reader->offset;
 	*length = min_t(size_t, *length, reader->piece->iov_len - reader->offset);
 	reader->offset += *length;
-	return run;
+	return extent;
 }
 
 /* Returns @length bytes, not 0, in one piece: in place if possible, else in @spare. */
 static inline const u8 *swr_reader_peek(struct swr_reader *reader, u32 length, u8 *spare)
 {
 	u32 contiguous = length;
-	const u8 *run = swr_reader_next(reader, &contiguous);
+	const u8 *extent = swr_reader_next(reader, &contiguous);
 
 	reader->offset -= contiguous;
 	if (likely(contiguous == length))
-		return run;
+		return extent;
 	swr_reader_copy(*reader, spare, length);
 	return spare;
 }

@@ -126,28 +126,28 @@ bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, stru
 	wqe = oldest(conn);
 	offset = (req->psn_unacked - wqe->psn) << conn->attr.mtu_shift;
 	*to = result_span(wqe, offset);
-	return swr_answer_to(wqe) == SWR_ANSWER_DATA &&
+	return swr_answer_to(wqe) == SWR_ANSWER_READ_RESP &&
 	       pkt->len == min(swr_mtu(conn), wqe->length - offset);
 }
 
 /* All but the last response to the oldest request of a READ. */
-bool swr_completer_expect(struct swr_conn *conn, struct swr_run *run)
+bool swr_completer_expect(struct swr_conn *conn, struct swr_middles *middles)
 {
 	struct swr_requester *req = &conn->req;
 	const struct swr_wqe *wqe;
 
-	if (req->psn_unacked == req->psn_new || req->gap.holding)
+	if (req->psn_unacked == req->psn_new || req->gap.ooo_queued)
 		return false;
 	wqe = oldest(conn);
-	if (swr_answer_to(wqe) != SWR_ANSWER_DATA)
+	if (swr_answer_to(wqe) != SWR_ANSWER_READ_RESP)
 		return false;
 
-	run->to = result_span(wqe, (req->psn_unacked - wqe->psn) << conn->attr.mtu_shift);
-	run->psn = req->psn_unacked;
-	run->packets = swr_rest_of_chunk(wqe, req->psn_unacked) - 1;
-	run->opcode = SWR_OP_DATA_MIDDLE;
-	run->ours = true;
-	return run->packets;
+	middles->to = result_span(wqe, (req->psn_unacked - wqe->psn) << conn->attr.mtu_shift);
+	middles->psn = req->psn_unacked;
+	middles->packets = swr_rest_of_chunk(wqe, req->psn_unacked) - 1;
+	middles->opcode = SWR_OP_READ_RESP_MIDDLE;
+	middles->copy_before_verify = true;
+	return middles->packets;
 }
 
 /* Returns a status, or RESULT_LOST. */
@@ -158,7 +158,7 @@ static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const s
 	struct swr_span to;
 	bool stored;
 
-	if (pkt->op.kind == SWR_KIND_DATA && swr_answer_to(wqe) == SWR_ANSWER_EMPTY)
+	if (pkt->op.kind == SWR_KIND_READ_RESP && swr_answer_to(wqe) == SWR_ANSWER_EMPTY)
 		return pkt->len ? SWROCE_WC_BAD_RESP_ERR : SWROCE_WC_SUCCESS;
 
 	if (pkt->op.kind == SWR_KIND_ATOMIC_ACK) {
@@ -245,7 +245,7 @@ static bool take(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool
  * A READ that is asked for again sees newer bytes, and no READ after it may see
  * older ones. So during a repair, only the rest of the same request is any use.
  */
-static bool worth_holding(struct swr_conn *conn, const struct swr_pkt *pkt)
+static bool worth_queueing(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
 	const struct swr_wqe *wqe = oldest(conn);
 	u32 psn = conn->req.psn_unacked + swr_psn_diff(pkt->psn, conn->req.psn_unacked);
@@ -257,10 +257,10 @@ static bool worth_holding(struct swr_conn *conn, const struct swr_pkt *pkt)
 
 static void await_missing(struct swr_requester *req, u64 now)
 {
-	req->gap.due = min(req->gap.due, now + req->gap.patience);
+	req->gap.due = min(req->gap.due, now + req->gap.reo_wnd);
 }
 
-static void take_held(struct swr_conn *conn, u64 now)
+static void take_ooo(struct swr_conn *conn, u64 now)
 {
 	const struct swr_pkt *pkt;
 
@@ -271,17 +271,17 @@ static void take_held(struct swr_conn *conn, u64 now)
 			await_missing(&conn->req, now);
 			return;
 		}
-		swr_host_discard(conn, SWR_RESPONSES, psn, psn + 1);
+		swr_host_ooo_drop(conn, SWR_RESPONSES, psn, psn + 1);
 	}
 }
 
 void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
 {
 	if (unlikely(!take(conn, now, pkt, placed))) {
-		if (worth_holding(conn, pkt))
-			swr_gap_hold(conn, SWR_RESPONSES, pkt);
+		if (worth_queueing(conn, pkt))
+			swr_gap_queue(conn, SWR_RESPONSES, pkt);
 		await_missing(&conn->req, now);
-	} else if (unlikely(conn->req.gap.holding)) {
-		take_held(conn, now);
+	} else if (unlikely(conn->req.gap.ooo_queued)) {
+		take_ooo(conn, now);
 	}
 }

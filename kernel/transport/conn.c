@@ -83,7 +83,7 @@ static bool verify(struct swr_conn *conn, const struct swr_pkt *pkt, bool *place
 	struct swr_span to;
 
 	if ((pkt->op.kind == SWR_KIND_SEND && swr_message_target(conn, pkt, &to)) ||
-	    (pkt->op.kind == SWR_KIND_DATA && swr_completer_target(conn, pkt, &to))) {
+	    (pkt->op.kind == SWR_KIND_READ_RESP && swr_completer_target(conn, pkt, &to))) {
 		enum swr_placed result = swr_host_place_unverified(conn, pkt, &to);
 
 		*placed = result == SWR_PLACED;
@@ -120,7 +120,7 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 	/* Nothing paces ACKs, so a mark on one asks for nothing. */
 	if (unlikely(pkt->congested) && pkt->op.kind != SWR_KIND_ACK)
 		swr_rate_marked(conn, turn->now);
-	if (pkt->op.kind >= SWR_KIND_DATA) {
+	if (pkt->op.kind >= SWR_KIND_READ_RESP) {
 		swr_completer_receive(conn, turn->now, pkt, placed);
 		return;
 	}
@@ -136,20 +136,20 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 }
 
 /* Whether more of the kind of @last, which has just been received, can go the short way. */
-bool swr_conn_expect_run(struct swr_conn *conn, const struct swr_pkt *last, struct swr_run *run)
+bool swr_conn_expect_middles(struct swr_conn *conn, const struct swr_pkt *last, struct swr_middles *middles)
 {
 	if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
 		return false;
-	if (last->op.kind == SWR_KIND_DATA)
-		return conn->attr.type == SWR_QP_RC && swr_completer_expect(conn, run);
-	return swr_message_expect(conn, run);
+	if (last->op.kind == SWR_KIND_READ_RESP)
+		return conn->attr.type == SWR_QP_RC && swr_completer_expect(conn, middles);
+	return swr_message_expect(conn, middles);
 }
 
-void swr_conn_received_run(struct swr_conn *conn, struct swr_turn *turn, const struct swr_run *run,
+void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn, const struct swr_middles *middles,
 			   u32 packets, bool ack_req)
 {
-	trace_swroce_receive(conn, run->opcode, run->psn, packets, packets << conn->attr.mtu_shift);
-	if (run->opcode == SWR_OP_DATA_MIDDLE) {
+	trace_swroce_receive(conn, middles->opcode, middles->psn, packets, packets << conn->attr.mtu_shift);
+	if (middles->opcode == SWR_OP_READ_RESP_MIDDLE) {
 		swr_completer_progress(conn, turn->now, packets);
 		return;
 	}
@@ -183,7 +183,7 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 	}
 
 	/* The two share the rate and the host's queue, so they take turns at going first. */
-	requests_first = conn->replied_last && conn->rsp.reply_next != conn->rsp.reply_end;
+	requests_first = conn->requests_first && conn->rsp.reply_next != conn->rsp.reply_end;
 	if (requests_first && may_send(conn))
 		swr_requester_run(conn, turn);
 	if (swr_reply_is_due(&conn->rsp) && conn->state != SWR_STATE_ERR)

@@ -60,10 +60,10 @@ enum swr_side {
 /* A packet is missing from a stream, and may yet turn out to be only late. */
 struct swr_gap {
 	u64 due;		/* when to stop waiting for it */
-	u32 patience;		/* in ns; learnt from packets that came after all */
+	u32 reo_wnd;		/* in ns; learnt from packets that came after all */
 	u32 psn;		/* the last that we gave up on, if @reported */
 	bool reported;
-	bool holding;		/* the host has packets from beyond it */
+	bool ooo_queued;		/* the host has packets from beyond it */
 };
 
 /* How many packets may be in flight, READ responses included. A round is one timed packet. */
@@ -120,7 +120,7 @@ struct swr_requester {
 	/* A repair resends up to @psn_repair_end, and leaves psn_next where it is. */
 	u32 psn_repair;
 	u32 psn_repair_end;
-	u32 repair_run;		/* how many packets it was for; 0 for a probe */
+	u32 repair_len;		/* how many packets it was for; 0 for a probe */
 	u32 psn_recover;	/* all before this was sent before the repair */
 	bool recovering;	/* and not all of that is acknowledged */
 	u8 backoff;		/* of the probe timer */
@@ -129,7 +129,7 @@ struct swr_requester {
 	u8 retries;		/* both since the last progress */
 	u8 rnr_retries;
 	bool resending;		/* this loss has had its resend */
-	bool unasked;		/* the latest packet had no AckReq */
+	bool needs_ack_req;		/* the latest packet had no AckReq */
 	bool refused;		/* the host had no room in this turn */
 	bool draining;
 	u64 ack_deadline;
@@ -172,7 +172,7 @@ struct swr_responder {
 
 	u8 syndrome;		/* of the ACK or NAK that follows the replies */
 	bool ack_pending;
-	bool after_query;	/* the last request executed was answered with more than an ACK */
+	bool after_rd_atomic;	/* the last request executed was answered with more than an ACK */
 	u32 psn_duplicate;	/* then what an ACK names */
 	bool nak_sent;		/* stay silent until @psn arrives */
 	bool not_ready;		/* and that NAK was an RNR */
@@ -183,7 +183,7 @@ struct swr_responder {
 
 struct swr_conn {
 	enum swr_state state;
-	bool replied_last;	/* and did not request */
+	bool requests_first;	/* and did not request */
 	struct swr_attr attr;
 	const struct swr_settings *settings;
 	struct swr_window window;
@@ -202,14 +202,14 @@ struct swr_turn {
 /*
  * The middle packets that would come next in the message that is arriving. The
  * host may check and place any number of them by itself, in order, and then
- * report them all with swr_conn_received_run().
+ * report them all with swr_conn_received_middles().
  */
-struct swr_run {
+struct swr_middles {
 	struct swr_span to;
 	u32 psn;
 	u32 packets;
 	u8 opcode;
-	bool ours;		/* as for swr_host_place_unverified() */
+	bool copy_before_verify;		/* as for swr_host_place_unverified() */
 };
 
 void swr_conn_reset(struct swr_conn *conn, struct swr_reply *replies);
@@ -217,8 +217,8 @@ void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_state(struct swr_conn *conn, enum swr_state state);
 void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt);
-bool swr_conn_expect_run(struct swr_conn *conn, const struct swr_pkt *last, struct swr_run *run);
-void swr_conn_received_run(struct swr_conn *conn, struct swr_turn *turn, const struct swr_run *run,
+bool swr_conn_expect_middles(struct swr_conn *conn, const struct swr_pkt *last, struct swr_middles *middles);
+void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn, const struct swr_middles *middles,
 			   u32 packets, bool ack_req);
 bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn);
 

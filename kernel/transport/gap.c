@@ -8,10 +8,10 @@
  */
 #include "transport/parts.h"
 
-#define MIN_PATIENCE_NS		32000U
-#define MAX_PATIENCE_NS		8000000U
+#define MIN_REO_WND_NS		32000U
+#define MAX_REO_WND_NS		8000000U
 
-/* More than all held PSNs can span, and less than half of all. */
+/* More than all queued PSNs can span, and less than half of all. */
 #define REACH			(4 * SWR_MAX_WINDOW)
 
 static struct swr_gap *gap_of(struct swr_conn *conn, enum swr_side side)
@@ -19,28 +19,28 @@ static struct swr_gap *gap_of(struct swr_conn *conn, enum swr_side side)
 	return side == SWR_REQUESTS ? &conn->rsp.gap : &conn->req.gap;
 }
 
-bool swr_gap_hold(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt)
+bool swr_gap_queue(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt)
 {
-	bool held = swr_host_hold(conn, side, pkt);
+	bool queued = swr_host_ooo_add(conn, side, pkt);
 
-	gap_of(conn, side)->holding |= held;
-	return held;
+	gap_of(conn, side)->ooo_queued |= queued;
+	return queued;
 }
 
 const struct swr_pkt *swr_gap_first(struct swr_conn *conn, enum swr_side side)
 {
 	struct swr_gap *gap = gap_of(conn, side);
-	const struct swr_pkt *pkt = gap->holding ? swr_host_first_held(conn, side) : NULL;
+	const struct swr_pkt *pkt = gap->ooo_queued ? swr_host_ooo_first(conn, side) : NULL;
 
-	gap->holding = pkt;
+	gap->ooo_queued = pkt;
 	return pkt;
 }
 
-/* Drops the held packets from @end on. */
+/* Drops the queued packets from @end on. */
 void swr_gap_keep(struct swr_conn *conn, enum swr_side side, u32 end)
 {
-	if (gap_of(conn, side)->holding)
-		swr_host_discard(conn, side, end, end + REACH);
+	if (gap_of(conn, side)->ooo_queued)
+		swr_host_ooo_drop(conn, side, end, end + REACH);
 }
 
 void swr_gap_forget(struct swr_conn *conn, enum swr_side side)
@@ -50,7 +50,7 @@ void swr_gap_forget(struct swr_conn *conn, enum swr_side side)
 
 	if (first)
 		swr_gap_keep(conn, side, first->psn);
-	gap->holding = false;
+	gap->ooo_queued = false;
 	gap->due = SWR_NEVER;
 }
 
@@ -60,7 +60,7 @@ void swr_gap_report(struct swr_gap *gap, u32 psn)
 	gap->due = SWR_NEVER;
 	gap->psn = psn;
 	gap->reported = true;
-	gap->patience -= gap->patience / 16;
+	gap->reo_wnd -= gap->reo_wnd / 16;
 }
 
 void swr_gap_duplicate(struct swr_gap *gap, u32 psn)
@@ -68,5 +68,5 @@ void swr_gap_duplicate(struct swr_gap *gap, u32 psn)
 	if (!gap->reported || swr_psn_diff(psn, gap->psn))
 		return;
 	gap->reported = false;
-	gap->patience = clamp(2 * gap->patience, MIN_PATIENCE_NS, MAX_PATIENCE_NS);
+	gap->reo_wnd = clamp(2 * gap->reo_wnd, MIN_REO_WND_NS, MAX_REO_WND_NS);
 }

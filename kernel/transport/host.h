@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What the transport needs from its surroundings. engine/ implements this in
+ * What the transport needs from its surroundings. datapath/ implements this in
  * the kernel and the simulator does outside it; the linker picks.
  */
 #ifndef SWR_TRANSPORT_HOST_H
@@ -66,14 +66,14 @@ enum swr_placed swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt,
 bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe);
 
 /*
- * Packets from beyond a gap, in the order of their PSNs. swr_host_hold() keeps
+ * Packets from beyond a gap, in the order of their PSNs. swr_host_ooo_add() keeps
  * a copy of the verified packet being received, unless it is out of room or has
- * one with that PSN. A held packet can be given to swr_host_place().
- * swr_host_discard() drops those from @psn on, and before @end.
+ * one with that PSN. A queued packet can be given to swr_host_place().
+ * swr_host_ooo_drop() drops those from @psn on, and before @end.
  */
-bool swr_host_hold(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt);
-const struct swr_pkt *swr_host_first_held(struct swr_conn *conn, enum swr_side side);
-void swr_host_discard(struct swr_conn *conn, enum swr_side side, u32 psn, u32 end);
+bool swr_host_ooo_add(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt);
+const struct swr_pkt *swr_host_ooo_first(struct swr_conn *conn, enum swr_side side);
+void swr_host_ooo_drop(struct swr_conn *conn, enum swr_side side, u32 psn, u32 end);
 
 /*
  * Registered memory; each returns false if a key does not allow it.

@@ -93,7 +93,7 @@ static struct swr_span write_span(const struct swr_responder *rsp)
 }
 
 /* As many whole packets as are sure to fit, if nothing else is afoot. */
-bool swr_message_expect(struct swr_conn *conn, struct swr_run *run)
+bool swr_message_expect(struct swr_conn *conn, struct swr_middles *middles)
 {
 	struct swr_responder *rsp = &conn->rsp;
 	u32 room;
@@ -102,18 +102,18 @@ bool swr_message_expect(struct swr_conn *conn, struct swr_run *run)
 	    rsp->reply_next != rsp->reply_end)
 		return false;
 
-	run->ours = rsp->kind == SWR_KIND_SEND;
-	if (run->ours) {
-		run->to = swr_recv_span(rsp->rqe, rsp->received);
+	middles->copy_before_verify = rsp->kind == SWR_KIND_SEND;
+	if (middles->copy_before_verify) {
+		middles->to = swr_recv_span(rsp->rqe, rsp->received);
 		room = rsp->rqe->length - rsp->received;
 	} else {
-		run->to = write_span(rsp);
+		middles->to = write_span(rsp);
 		room = rsp->target.length - rsp->received - 1;
 	}
-	run->psn = rsp->psn;
-	run->packets = room >> conn->attr.mtu_shift;
-	run->opcode = swr_service(conn) | (run->ours ? SWR_OP_SEND_MIDDLE : SWR_OP_WRITE_MIDDLE);
-	return run->packets;
+	middles->psn = rsp->psn;
+	middles->packets = room >> conn->attr.mtu_shift;
+	middles->opcode = swr_service(conn) | (middles->copy_before_verify ? SWR_OP_SEND_MIDDLE : SWR_OP_WRITE_MIDDLE);
+	return middles->packets;
 }
 
 static enum swr_verdict place(struct swr_conn *conn, const struct swr_pkt *pkt,

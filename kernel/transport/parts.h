@@ -65,7 +65,7 @@ static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn
 enum swr_answer {
 	SWR_ANSWER_NONE,	/* the request never leaves this host */
 	SWR_ANSWER_ACK,
-	SWR_ANSWER_DATA,
+	SWR_ANSWER_READ_RESP,
 	SWR_ANSWER_ORIGINAL,
 	SWR_ANSWER_EMPTY,	/* a READ response with no bytes */
 };
@@ -100,13 +100,13 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn);
 /* request.c: the packets of a work request. */
 void swr_request_message(struct swr_burst *burst, const struct swr_conn *conn,
 			 const struct swr_wqe *wqe, u32 psn, u32 count);
-void swr_request_query(struct swr_burst *burst, const struct swr_conn *conn,
+void swr_request_rd_atomic(struct swr_burst *burst, const struct swr_conn *conn,
 		       const struct swr_wqe *wqe, u32 psn, u32 count);
 
 /* completer.c: turns responses into completions. */
 bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
 void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed);
-bool swr_completer_expect(struct swr_conn *conn, struct swr_run *run);
+bool swr_completer_expect(struct swr_conn *conn, struct swr_middles *middles);
 void swr_completer_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_completer_retire(struct swr_conn *conn);
 void swr_completer_fail(struct swr_conn *conn, enum swroce_wc_status status);
@@ -116,14 +116,14 @@ void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn);
 void swr_recovery_sending(struct swr_conn *conn, u64 now);
 void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause);
-void swr_recovery_ask(struct swr_conn *conn);
+void swr_recovery_probe(struct swr_conn *conn);
 void swr_recovery_acked(struct swr_conn *conn);
 void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer);
 void swr_recovery_expire(struct swr_conn *conn, u64 now);
 void swr_recovery_stop(struct swr_conn *conn);
 
 /* gap.c: packets that come early. */
-bool swr_gap_hold(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt);
+bool swr_gap_queue(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt);
 const struct swr_pkt *swr_gap_first(struct swr_conn *conn, enum swr_side side);
 void swr_gap_keep(struct swr_conn *conn, enum swr_side side, u32 end);
 void swr_gap_forget(struct swr_conn *conn, enum swr_side side);
@@ -167,7 +167,7 @@ enum swr_verdict {
 
 bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
 enum swr_verdict swr_message_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
-bool swr_message_expect(struct swr_conn *conn, struct swr_run *run);
+bool swr_message_expect(struct swr_conn *conn, struct swr_middles *middles);
 bool swr_message_take_recv(struct swr_conn *conn);
 void swr_message_complete(struct swr_conn *conn, const struct swr_pkt *pkt, struct swroce_cqe *cqe);
 void swr_message_fail(struct swr_conn *conn, enum swroce_wc_status status);

@@ -171,7 +171,7 @@ static bool repair_is_under_way(const struct swr_requester *req)
 
 static bool only_repair_arrived(const struct swr_requester *req)
 {
-	return req->recovering && req->repair_run && req->psn_unacked == req->psn_repair_end;
+	return req->recovering && req->repair_len && req->psn_unacked == req->psn_repair_end;
 }
 
 /* The progress came from a plain ACK. */
@@ -197,15 +197,15 @@ void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause)
 	/* The peer answers, so silence has meant loss and not a longer round trip. */
 	req->backoff = 0;
 	/* A whole batch may be gone, so take longer strides through a gap that goes on. */
-	req->repair_run = only_repair_arrived(req) ? 2 * req->repair_run : 1;
-	req->repair_run = min(req->repair_run, conn->window.size);
+	req->repair_len = only_repair_arrived(req) ? 2 * req->repair_len : 1;
+	req->repair_len = min(req->repair_len, conn->window.size);
 	swr_window_cut(&conn->window, CUT_FOR_GAP);
 	if (cause == SWR_CNT_IMPLIED_NAK) {
 		swr_gap_report(&req->gap, req->psn_unacked);
 		go_back_after_oldest(conn);
-		req->repair_run = 1;
+		req->repair_len = 1;
 	}
-	start_repair(conn, req->repair_run);
+	start_repair(conn, req->repair_len);
 	stop_timers(req);
 	if (swr_in_flight(conn))
 		swr_recovery_sending(conn, now);
@@ -242,10 +242,10 @@ static void time_out(struct swr_conn *conn, u64 now)
 }
 
 /* Sends the oldest packet again, to learn how far the peer has got. */
-void swr_recovery_ask(struct swr_conn *conn)
+void swr_recovery_probe(struct swr_conn *conn)
 {
 	swr_count(conn, SWR_CNT_PROBES);
-	conn->req.repair_run = 0;
+	conn->req.repair_len = 0;
 	start_repair(conn, 1);
 }
 
@@ -264,7 +264,7 @@ static void probe(struct swr_conn *conn, u64 now)
 		swr_window_cut(&conn->window, CUT_FOR_GOING_BACK);
 		go_back(conn);
 	} else {
-		swr_recovery_ask(conn);
+		swr_recovery_probe(conn);
 	}
 }
 

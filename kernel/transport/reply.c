@@ -5,11 +5,11 @@
  */
 #include "transport/parts.h"
 
-static const u8 data_operations[4] = {
-	[0]		= SWR_OP_DATA_MIDDLE,
-	[SWR_FIRST]	= SWR_OP_DATA_FIRST,
-	[SWR_LAST]	= SWR_OP_DATA_LAST,
-	[SWR_ONLY]	= SWR_OP_DATA_ONLY,
+static const u8 read_resp_operations[4] = {
+	[0]		= SWR_OP_READ_RESP_MIDDLE,
+	[SWR_FIRST]	= SWR_OP_READ_RESP_FIRST,
+	[SWR_LAST]	= SWR_OP_READ_RESP_LAST,
+	[SWR_ONLY]	= SWR_OP_READ_RESP_ONLY,
 };
 
 static const u8 atomic_operations[4] = { [SWR_ONLY] = SWR_OP_ATOMIC_ACK };
@@ -139,7 +139,7 @@ static u8 send_part(struct swr_conn *conn, struct swr_turn *turn, struct swr_rep
 	struct swr_burst burst __uninitialized;
 	u32 taken;
 
-	swr_burst_init(&burst, conn, atomic ? atomic_operations : data_operations, reply->psn);
+	swr_burst_init(&burst, conn, atomic ? atomic_operations : read_resp_operations, reply->psn);
 	burst.pkt.syndrome = SWR_ACK_NO_CREDITS;
 	burst.pkt.msn = reply->msn;
 	burst.pkt.value = reply->va;
@@ -157,7 +157,7 @@ static u8 send_part(struct swr_conn *conn, struct swr_turn *turn, struct swr_rep
 	swr_rate_sent(conn, turn->now, &burst, taken);
 	if (unlikely(reply->answered))
 		swr_count_resent(conn, &burst, taken);
-	conn->replied_last |= taken > 0;
+	conn->requests_first |= taken > 0;
 	reply->sent += taken;
 	turn->replies -= taken;
 	return burst.status;
@@ -192,7 +192,7 @@ static u32 psn_of_ack(const struct swr_responder *rsp)
 {
 	if ((rsp->syndrome & SWR_AETH_TYPE) != SWR_AETH_ACK)
 		return rsp->psn;
-	return rsp->after_query ? rsp->psn_duplicate : rsp->psn - 1;
+	return rsp->after_rd_atomic ? rsp->psn_duplicate : rsp->psn - 1;
 }
 
 void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn)

@@ -17,7 +17,7 @@ const struct swr_request_type swr_request_types[SWR_NR_WR_OPCODES] = {
 	[SWROCE_WR_SEND]	= { MESSAGE(SEND), SWR_ANSWER_ACK, SWROCE_WC_SEND },
 	[SWROCE_WR_SEND_IMM]	= { MESSAGE(SEND, _IMM), SWR_ANSWER_ACK, SWROCE_WC_SEND },
 	[SWROCE_WR_SEND_INV]	= { MESSAGE(SEND, _INV), SWR_ANSWER_ACK, SWROCE_WC_SEND },
-	[SWROCE_WR_READ]	= { SINGLE(READ), SWR_ANSWER_DATA, SWROCE_WC_READ },
+	[SWROCE_WR_READ]	= { SINGLE(READ), SWR_ANSWER_READ_RESP, SWROCE_WC_READ },
 	[SWROCE_WR_CMP_SWAP]	= { SINGLE(CMP_SWAP), SWR_ANSWER_ORIGINAL, SWROCE_WC_CMP_SWAP },
 	[SWROCE_WR_FETCH_ADD]	= { SINGLE(FETCH_ADD), SWR_ANSWER_ORIGINAL, SWROCE_WC_FETCH_ADD },
 	[SWROCE_WR_FLUSH]	= { SINGLE(FLUSH), SWR_ANSWER_EMPTY, SWROCE_WC_FLUSH },
@@ -72,7 +72,7 @@ void swr_request_message(struct swr_burst *burst, const struct swr_conn *conn,
 }
 
 /* Fills in the request for the responses from number @done up to @end. */
-static void address_query(const struct swr_conn *conn, const struct swr_wqe *wqe, u32 done, u32 end,
+static void address_rd_atomic(const struct swr_conn *conn, const struct swr_wqe *wqe, u32 done, u32 end,
 			  struct swr_pkt *pkt)
 {
 	const struct swroce_send_wqe *wr = &wqe->wr;
@@ -103,11 +103,11 @@ static void address_query(const struct swr_conn *conn, const struct swr_wqe *wqe
 }
 
 /* The one packet that asks for @count responses, from @psn on. */
-void swr_request_query(struct swr_burst *burst, const struct swr_conn *conn,
+void swr_request_rd_atomic(struct swr_burst *burst, const struct swr_conn *conn,
 		       const struct swr_wqe *wqe, u32 psn, u32 count)
 {
 	swr_burst_init(burst, conn, swr_request_types[wqe->wr.opcode].operations, psn);
-	address_query(conn, wqe, psn - wqe->psn, psn - wqe->psn + count, &burst->pkt);
+	address_rd_atomic(conn, wqe, psn - wqe->psn, psn - wqe->psn + count, &burst->pkt);
 	burst->wqe = wqe;
 	burst->ack_at_end = true;
 }

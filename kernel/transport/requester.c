@@ -13,7 +13,7 @@ static bool fenced(const struct swr_conn *conn, const struct swr_wqe *wqe)
 	const struct swr_requester *req = &conn->req;
 
 	if (!(wqe->wr.flags & SWROCE_SEND_FENCE) &&
-	    (!conn->attr.fence_all || swr_answer_to(wqe) == SWR_ANSWER_DATA))
+	    (!conn->attr.fence_all || swr_answer_to(wqe) == SWR_ANSWER_READ_RESP))
 		return false;
 	/* Until it is acknowledged, a request may need its keys for a resend. */
 	if (swr_answer_to(wqe) == SWR_ANSWER_NONE)
@@ -40,7 +40,7 @@ static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 		wqe->status = swr_host_local_op(conn, wqe);
 	else if (conn->attr.type == SWR_QP_UD && wqe->length > swr_mtu(conn))
 		wqe->status = SWROCE_WC_LOC_LEN_ERR;
-	else if (answer == SWR_ANSWER_ACK || answer == SWR_ANSWER_DATA)
+	else if (answer == SWR_ANSWER_ACK || answer == SWR_ANSWER_READ_RESP)
 		wqe->packets = swr_packet_count(wqe->length, conn->attr.mtu_shift);
 	else
 		wqe->packets = 1;
@@ -97,8 +97,8 @@ static u32 transmit(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe
 	if (unlikely(old > 0))
 		swr_count_resent(conn, burst, min_t(u32, old, taken));
 	if (taken) {
-		conn->req.unasked = taken < burst->count || !burst->ack_at_end;
-		conn->replied_last = false;
+		conn->req.needs_ack_req = taken < burst->count || !burst->ack_at_end;
+		conn->requests_first = false;
 	}
 	conn->req.refused = taken < burst->count && !burst->status;
 	turn->requests -= taken;
@@ -151,7 +151,7 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 }
 
 /* Sends a request that is answered with more than an ACK. */
-static noinline bool send_query(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
+static noinline bool send_rd_atomic(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
 {
 	struct swr_requester *req = &conn->req;
 	u32 count = swr_rest_of_chunk(wqe, req->psn_next);
@@ -163,7 +163,7 @@ static noinline bool send_query(struct swr_conn *conn, struct swr_turn *turn, st
 	if (!window_allows(conn, count) || !swr_rate_allows(conn, turn->now, 1))
 		return false;
 
-	swr_request_query(&burst, conn, wqe, req->psn_next, count);
+	swr_request_rd_atomic(&burst, conn, wqe, req->psn_next, count);
 	if (!transmit(conn, turn, wqe, &burst))
 		return false;
 
@@ -176,7 +176,7 @@ static noinline bool send_query(struct swr_conn *conn, struct swr_turn *turn, st
 static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
 {
 	u32 psn = conn->req.psn_repair, count = conn->req.psn_repair_end - psn;
-	const struct swr_pkt *held;
+	const struct swr_pkt *queued;
 	struct swr_burst burst __uninitialized;
 
 	if (swr_answer_to(wqe) == SWR_ANSWER_ACK) {
@@ -185,12 +185,12 @@ static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct s
 		return transmit(conn, turn, wqe, &burst);
 	}
 
-	/* A held response proves that the responder knows the whole request. */
+	/* A queued response proves that the responder knows the whole request. */
 	count = swr_rest_of_chunk(wqe, psn);
-	held = swr_gap_first(conn, SWR_RESPONSES);
-	if (held && held->op.kind == SWR_KIND_DATA && swr_psn_diff(held->psn, psn) > 0)
-		count = min_t(u32, count, swr_psn_diff(held->psn, psn));
-	swr_request_query(&burst, conn, wqe, psn, count);
+	queued = swr_gap_first(conn, SWR_RESPONSES);
+	if (queued && queued->op.kind == SWR_KIND_READ_RESP && swr_psn_diff(queued->psn, psn) > 0)
+		count = min_t(u32, count, swr_psn_diff(queued->psn, psn));
+	swr_request_rd_atomic(&burst, conn, wqe, psn, count);
 	return transmit(conn, turn, wqe, &burst) ? count : 0;
 }
 
@@ -237,7 +237,7 @@ static bool step(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *w
 	else if (swr_answer_to(wqe) == SWR_ANSWER_ACK)
 		more = send_message(conn, turn, wqe);
 	else
-		more = send_query(conn, turn, wqe);
+		more = send_rd_atomic(conn, turn, wqe);
 
 	if (req->psn_next - wqe->psn == wqe->packets)
 		req->next++;
@@ -265,9 +265,9 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn)
 	}
 
 	/* The packet that was to ask for an ACK cannot go after all. A duplicate can. */
-	if (unlikely(req->unasked) && swr_in_flight(conn) && turn->requests && !req->refused &&
+	if (unlikely(req->needs_ack_req) && swr_in_flight(conn) && turn->requests && !req->refused &&
 	    !conn->rate.waiting && conn->state != SWR_STATE_ERR) {
-		swr_recovery_ask(conn);
+		swr_recovery_probe(conn);
 		repair(conn, turn);
 	}
 }

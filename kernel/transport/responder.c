@@ -3,7 +3,7 @@
 #include "transport/parts.h"
 
 /* How long packets are held for a peer that does not close the gap before them. */
-#define HOLD_NS 1000000000ULL
+#define OOO_LIFE_NS 1000000000ULL
 
 static void owe(struct swr_responder *rsp, u8 syndrome)
 {
@@ -49,7 +49,7 @@ static enum swr_verdict do_flush(struct swr_conn *conn, const struct swr_pkt *pk
 }
 
 /* A request that is answered with more than an ACK. */
-static enum swr_verdict receive_query(struct swr_conn *conn, const struct swr_pkt *pkt)
+static enum swr_verdict receive_rd_atomic(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
 	struct swr_reply *reply;
 	enum swr_verdict verdict;
@@ -74,7 +74,7 @@ static enum swr_verdict receive_query(struct swr_conn *conn, const struct swr_pk
 	conn->rsp.psn = reply->psn_end;
 	/* The reply acknowledges all that came before. */
 	conn->rsp.ack_pending = false;
-	conn->rsp.after_query = true;
+	conn->rsp.after_rd_atomic = true;
 	return SWR_ACCEPTED;
 }
 
@@ -88,7 +88,7 @@ static enum swr_verdict receive_message(struct swr_conn *conn, const struct swr_
 		return verdict;
 
 	rsp->psn++;
-	rsp->after_query = false;
+	rsp->after_rd_atomic = false;
 	/* A NAK that has not left yet is out of date now. */
 	if (pkt->ack_req || rsp->ack_pending)
 		owe(rsp, SWR_ACK_NO_CREDITS);
@@ -136,17 +136,17 @@ static void receive_duplicate(struct swr_conn *conn, const struct swr_pkt *pkt, 
 static void receive_early(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, u32 ahead)
 {
 	struct swr_responder *rsp = &conn->rsp;
-	bool held;
+	bool queued;
 
 	swr_count(conn, SWR_CNT_OUT_OF_SEQUENCE);
 	if (rsp->not_ready)
 		return;
 
-	held = ahead < SWR_MAX_WINDOW && swr_gap_hold(conn, SWR_REQUESTS, pkt);
+	queued = ahead < SWR_MAX_WINDOW && swr_gap_queue(conn, SWR_REQUESTS, pkt);
 	if (!rsp->nak_sent)
-		rsp->gap.due = min(rsp->gap.due, now + (held ? rsp->gap.patience : 0));
-	else if (held)
-		rsp->gap.due = now + HOLD_NS;
+		rsp->gap.due = min(rsp->gap.due, now + (queued ? rsp->gap.reo_wnd : 0));
+	else if (queued)
+		rsp->gap.due = now + OOO_LIFE_NS;
 }
 
 /* The packet that we wait for is lost, or has been for so long that the peer must be gone. */
@@ -165,8 +165,8 @@ void swr_responder_expire(struct swr_conn *conn, u64 now)
 	rsp->nak_sent = true;
 	rsp->repairing = true;
 	swr_gap_report(&rsp->gap, rsp->psn);
-	if (rsp->gap.holding)
-		rsp->gap.due = now + HOLD_NS;
+	if (rsp->gap.ooo_queued)
+		rsp->gap.due = now + OOO_LIFE_NS;
 }
 
 /* Returns whether the packets after @pkt may follow. */
@@ -188,18 +188,18 @@ static bool execute(struct swr_conn *conn, struct swr_turn *turn, const struct s
 
 	rsp->nak_sent = false;
 	rsp->not_ready = false;
-	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) : receive_query(conn, pkt);
+	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) : receive_rd_atomic(conn, pkt);
 	if (unlikely(verdict > SWR_LOST))
 		refuse(conn, verdict);
 	return !verdict;
 }
 
 /*
- * Executes the held packets that are now in order. A peer that resends only
+ * Executes the queued packets that are now in order. A peer that resends only
  * what was missing learns from our answer how to go on: a NAK says that we have
  * more beyond the next gap, and an ACK that we have nothing.
  */
-static bool execute_held(struct swr_conn *conn, struct swr_turn *turn, bool asked)
+static bool execute_ooo(struct swr_conn *conn, struct swr_turn *turn, bool asked)
 {
 	struct swr_responder *rsp = &conn->rsp;
 	const struct swr_pkt *pkt;
@@ -212,14 +212,14 @@ static bool execute_held(struct swr_conn *conn, struct swr_turn *turn, bool aske
 			break;
 		if (!ahead && !execute(conn, turn, pkt, false))
 			return false;
-		swr_host_discard(conn, SWR_REQUESTS, pkt->psn, pkt->psn + 1);
+		swr_host_ooo_drop(conn, SWR_REQUESTS, pkt->psn, pkt->psn + 1);
 		moved = true;
 	}
 
 	if (pkt && rsp->repairing)
-		rsp->gap.due = turn->now + (moved || asked ? 0 : HOLD_NS);
+		rsp->gap.due = turn->now + (moved || asked ? 0 : OOO_LIFE_NS);
 	else if (pkt && moved)
-		rsp->gap.due = turn->now + rsp->gap.patience;
+		rsp->gap.due = turn->now + rsp->gap.reo_wnd;
 	return pkt;
 }
 
@@ -242,7 +242,7 @@ void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const s
 	accepted = execute(conn, turn, pkt, placed);
 	if (likely(rsp->gap.due == SWR_NEVER && !rsp->repairing))
 		return;
-	if (!accepted || !execute_held(conn, turn, pkt->ack_req)) {
+	if (!accepted || !execute_ooo(conn, turn, pkt->ack_req)) {
 		swr_gap_forget(conn, SWR_REQUESTS);
 		rsp->repairing = false;
 	}

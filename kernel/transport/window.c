@@ -10,7 +10,7 @@
 #define MIN_WINDOW		4U
 
 /* What a connection may keep in queues, or a receiving CPU would run dry. */
-#define BACKLOG_BYTES		(192 * 1024U)
+#define QUEUE_TARGET_BYTES		(192 * 1024U)
 
 #define MAX_RTT_NS		1000000000ULL
 #define MIN_RTT_LIFE_NS		10000000000ULL
@@ -55,7 +55,7 @@ void swr_window_measured(struct swr_conn *conn, u64 now)
 {
 	struct swr_window *window = &conn->window;
 	u32 rtt = clamp(now - window->timed_at, 1ULL, MAX_RTT_NS);
-	u32 backlog = BACKLOG_BYTES >> conn->attr.mtu_shift, queued;
+	u32 backlog = QUEUE_TARGET_BYTES >> conn->attr.mtu_shift, queued;
 
 	smooth(window, rtt);
 	if (rtt < window->min_rtt || !window->min_rtt) {

@@ -5,7 +5,7 @@
 #include <net/addrconf.h>
 
 #include "compat/compat.h"
-#include "engine/group.h"
+#include "datapath/mcast.h"
 #include "verbs/device.h"
 
 #define VENDOR_NONE 0xffffff	/* we have no IEEE OUI */

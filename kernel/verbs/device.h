@@ -7,7 +7,7 @@
 #include <rdma/swroce-abi.h>
 #include <rdma/uverbs_ioctl.h>
 
-#include "engine/engine.h"
+#include "datapath/engine.h"
 
 #define SWR_PORT	1
 #define SWR_MAX_WR	16384

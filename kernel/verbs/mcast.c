@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Attaching UD QPs to multicast groups. The GID is the IP group. */
-#include "engine/group.h"
+#include "datapath/mcast.h"
 #include "verbs/objects.h"
 
 static int attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)

@@ -19,7 +19,7 @@ static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 
 	if (!swr_udata_fits(udata, 0, 0))
 		return -EINVAL;
-	window = swr_region_alloc(ibmw->type == IB_MW_TYPE_1 ? SWR_WINDOW_1 : SWR_WINDOW_2,
+	window = swr_region_alloc(ibmw->type == IB_MW_TYPE_1 ? SWR_REGION_MW1 : SWR_REGION_MW2,
 				  ibmw->pd, 0);
 	if (!window)
 		return -ENOMEM;

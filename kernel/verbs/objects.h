@@ -3,7 +3,7 @@
 #ifndef SWR_VERBS_OBJECTS_H
 #define SWR_VERBS_OBJECTS_H
 
-#include "engine/qp.h"
+#include "datapath/qp.h"
 #include "mem/region.h"
 #include "verbs/arena.h"
 #include "verbs/device.h"

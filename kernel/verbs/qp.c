@@ -2,7 +2,7 @@
 /* Creating and destroying QPs. */
 #include <rdma/uverbs_ioctl.h>
 
-#include "engine/group.h"
+#include "datapath/mcast.h"
 #include "verbs/objects.h"
 
 static int check_request(const struct ib_qp_init_attr *init, struct ib_udata *udata)

@@ -82,7 +82,7 @@ void Session::receive() {
     swr_pkt_set_opcode(&pkt, input_.ConsumeIntegral<u8>());
     if (pkt.op.kind == SWR_KIND_UNKNOWN) return;
     pkt.pkey = SWR_DEFAULT_PKEY;
-    pkt.psn = pkt.op.kind >= SWR_KIND_DATA ? node_.req.psn_unacked : node_.rsp.psn;
+    pkt.psn = pkt.op.kind >= SWR_KIND_READ_RESP ? node_.req.psn_unacked : node_.rsp.psn;
     pkt.psn += small(7) ? input_.PickValueInArray({0, 0, 0, 1, 2, 3, 5, 64, -1, -2, -3})
                         : input_.ConsumeIntegral<int>();
     pkt.len = pkt.op.flags & SWR_HAS_PAYLOAD ? std::min<u32>(length(), SWR_MAX_MTU) : 0;

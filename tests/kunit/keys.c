@@ -19,7 +19,7 @@ static void destroy(void *fixture)
 {
 	struct keys *keys = fixture;
 
-	for (int kind = SWR_WINDOW_2; kind >= 0; kind--)
+	for (int kind = SWR_REGION_MW2; kind >= 0; kind--)
 		for (u32 i = 0; i < keys->count; i++)
 			if (keys->regions[i] && keys->regions[i]->kind == kind)
 				KUNIT_EXPECT_EQ(keys->test, keys_remove(keys, keys->regions[i]), 0);

@@ -69,7 +69,7 @@ static void window_shows_just_its_part(struct kunit *test)
 	struct keys *keys = test->priv;
 	struct memory m = keys_add_user(keys, 9, 77, 3000, BINDABLE);
 
-	for (int kind = SWR_WINDOW_1; kind <= SWR_WINDOW_2; kind++) {
+	for (int kind = SWR_REGION_MW1; kind <= SWR_REGION_MW2; kind++) {
 		struct swr_region *window = keys_add(keys, kind, 0);
 		u32 old = window->grant.key, key = next_key(window);
 		u64 at = IOVA + 601;
@@ -84,7 +84,7 @@ static void window_shows_just_its_part(struct kunit *test)
 		KUNIT_EXPECT_FALSE(test, keys_grant(keys, &keys->owner, key, at, 1,
 						    SWR_ACCESS_REMOTE_WRITE));
 		KUNIT_EXPECT_EQ(test, keys_grant(keys, &keys->other_qp, key, at, 1, REMOTE_READ),
-				kind == SWR_WINDOW_1);
+				kind == SWR_REGION_MW1);
 	}
 }
 
@@ -92,8 +92,8 @@ static void only_type_2_may_be_zero_based(struct kunit *test)
 {
 	struct keys *keys = test->priv;
 	struct memory m = keys_add_user(keys, 9, 77, 3000, BINDABLE);
-	struct swr_region *one = keys_add(keys, SWR_WINDOW_1, 0);
-	struct swr_region *two = keys_add(keys, SWR_WINDOW_2, 0);
+	struct swr_region *one = keys_add(keys, SWR_REGION_MW1, 0);
+	struct swr_region *two = keys_add(keys, SWR_REGION_MW2, 0);
 	u32 access = REMOTE_READ | SWR_ACCESS_ZERO_BASED;
 
 	KUNIT_EXPECT_FALSE(test, bind(keys, one, m.key, IOVA + 999, 700, access));
@@ -108,7 +108,7 @@ static void windows_pin_their_parent(struct kunit *test)
 	struct swr_region *windows[3];
 
 	for (int i = 0; i < 3; i++) {
-		windows[i] = keys_add(keys, i ? SWR_WINDOW_2 : SWR_WINDOW_1, 0);
+		windows[i] = keys_add(keys, i ? SWR_REGION_MW2 : SWR_REGION_MW1, 0);
 		KUNIT_ASSERT_TRUE(test, bind(keys, windows[i], m.key, IOVA, 100, REMOTE_READ));
 	}
 	KUNIT_EXPECT_EQ(test, swr_region_regrant(m.region, keys->other_pd.pd, 0), -EBUSY);
@@ -132,7 +132,7 @@ static void rebinding_moves_the_pin(struct kunit *test)
 	struct keys *keys = test->priv;
 	struct memory a = keys_add_user(keys, 9, 0, 100, BINDABLE);
 	struct memory b = keys_add_user(keys, 6, 5, 100, BINDABLE);
-	struct swr_region *window = keys_add(keys, SWR_WINDOW_1, 0);
+	struct swr_region *window = keys_add(keys, SWR_REGION_MW1, 0);
 
 	KUNIT_ASSERT_TRUE(test, bind(keys, window, a.key, IOVA, 100, REMOTE_READ));
 	KUNIT_ASSERT_TRUE(test, bind(keys, window, b.key, IOVA, 100, REMOTE_READ));
@@ -148,7 +148,7 @@ static void refused_bind_pins_nothing(struct kunit *test)
 	struct memory plain = keys_add_user(keys, 9, 0, 100, READ_WRITE);
 	struct memory first = keys_add_user(keys, 9, 0, 100, BINDABLE);
 	struct swr_region *fast = live_fast_region(keys, BINDABLE);
-	struct swr_region *window = keys_add(keys, SWR_WINDOW_2, 0);
+	struct swr_region *window = keys_add(keys, SWR_REGION_MW2, 0);
 
 	KUNIT_EXPECT_FALSE(test, bind(keys, window, m.key, IOVA + 1, 100, REMOTE_READ));
 	KUNIT_EXPECT_FALSE(test, bind(keys, window, m.key, IOVA + 1, U64_MAX, REMOTE_READ));
@@ -225,8 +225,8 @@ static void some_keys_cannot_be_invalidated(struct kunit *test)
 	struct memory m = keys_add_user(keys, 9, 0, 100, BINDABLE | REMOTE_READ);
 	u32 local = live_fast_region(keys, SWR_ACCESS_LOCAL_WRITE)->grant.key;
 	u32 dma = keys_add(keys, SWR_REGION_DMA, 0)->grant.key;
-	struct swr_region *one = keys_add(keys, SWR_WINDOW_1, 0);
-	struct swr_region *two = keys_add(keys, SWR_WINDOW_2, 0);
+	struct swr_region *one = keys_add(keys, SWR_REGION_MW1, 0);
+	struct swr_region *two = keys_add(keys, SWR_REGION_MW2, 0);
 
 	KUNIT_ASSERT_TRUE(test, bind(keys, one, m.key, IOVA, 100, REMOTE_READ));
 	KUNIT_ASSERT_TRUE(test, bind(keys, two, m.key, IOVA, 100, REMOTE_READ));

@@ -164,7 +164,7 @@ static void keep_writing(struct work_struct *work)
 
 static void reader_of_a_window_waits_for_one_writer_only(struct kunit *test)
 {
-	struct swr_region *window = keys_add(test->priv, SWR_WINDOW_2, 0);
+	struct swr_region *window = keys_add(test->priv, SWR_REGION_MW2, 0);
 	struct writer *writer = alloc_zeroed(test, sizeof(*writer));
 	int still_waiting;
 

@@ -43,12 +43,12 @@ TEST_F(Dcqcn, NoCnpForACorruptPacketOrAnAckOrWithEcnOff) {
 TEST_F(Dcqcn, CnpPacesRequestsAndResponsesInTurn) {
     swroce_sge area = node.memory.allocate(3 * kMtu);
 
-    EXPECT_EQ(turn({cnp, Packet(SWR_OP_READ, 0).at(area)}), "DATA_FIRST 0");
+    EXPECT_EQ(turn({cnp, Packet(SWR_OP_READ, 0).at(area)}), "READ_RESP_FIRST 0");
     post(SWROCE_WR_SEND);
     EXPECT_EQ(turn(), "");
     EXPECT_EQ(wait(deadline() - now), "SEND_ONLY 0!");
-    EXPECT_EQ(wait(deadline() - now), "DATA_MIDDLE 1");
-    EXPECT_EQ(wait(deadline() - now), "DATA_LAST 2");
+    EXPECT_EQ(wait(deadline() - now), "READ_RESP_MIDDLE 1");
+    EXPECT_EQ(wait(deadline() - now), "READ_RESP_LAST 2");
 }
 
 TEST_F(Dcqcn, CorruptCnpIsIgnored) {

@@ -96,7 +96,7 @@ void swr_host_send_cnp(swr_conn* conn, const swr_pkt* cnp) {
     verified_node_of(conn).cnps.push_back(sim::encode(*cnp, sim::Bytes(cnp->len).data()));
 }
 
-bool swr_host_hold(swr_conn* conn, swr_side side, const swr_pkt* pkt) {
+bool swr_host_ooo_add(swr_conn* conn, swr_side side, const swr_pkt* pkt) {
     Node& node = verified_node_of(conn);
     auto& held = node.held.at(side);
     auto before = held.rbegin();
@@ -109,13 +109,13 @@ bool swr_host_hold(swr_conn* conn, swr_side side, const swr_pkt* pkt) {
     return true;
 }
 
-const swr_pkt* swr_host_first_held(swr_conn* conn, swr_side side) {
+const swr_pkt* swr_host_ooo_first(swr_conn* conn, swr_side side) {
     auto& held = node_of(conn).held.at(side);
 
     return held.empty() ? nullptr : &held.front();
 }
 
-void swr_host_discard(swr_conn* conn, swr_side side, u32 psn, u32 end) {
+void swr_host_ooo_drop(swr_conn* conn, swr_side side, u32 psn, u32 end) {
     auto& held = node_of(conn).held.at(side);
 
     for (auto at = held.begin(); at != held.end() && swr_psn_diff(at->psn, end) < 0;)

@@ -7,7 +7,7 @@ void Monitor::sent(const swr_pkt& pkt, u32 window) {
     u32 mtu = 1U << attr_.mtu_shift;
 
     require(pkt.len <= mtu, "a packet exceeds the MTU");
-    if (attr_.type != SWR_QP_RC || pkt.op.kind >= SWR_KIND_DATA) return;
+    if (attr_.type != SWR_QP_RC || pkt.op.kind >= SWR_KIND_READ_RESP) return;
 
     u32 more = pkt.op.kind == SWR_KIND_READ && pkt.dma_len ? (pkt.dma_len - 1) / mtu : 0;
     u32 last = (pkt.psn + more) & SWR_PSN_MASK;
@@ -21,7 +21,7 @@ void Monitor::sent(const swr_pkt& pkt, u32 window) {
 }
 
 void Monitor::delivered(const swr_pkt& pkt) {
-    if (pkt.op.kind < SWR_KIND_DATA || pkt.op.kind == SWR_KIND_CNP) return;
+    if (pkt.op.kind < SWR_KIND_READ_RESP || pkt.op.kind == SWR_KIND_CNP) return;
 
     bool nak = pkt.op.kind == SWR_KIND_ACK && (pkt.syndrome & SWR_AETH_TYPE) != SWR_AETH_ACK;
     u32 next = nak ? pkt.psn : pkt.psn + 1;

@@ -44,17 +44,17 @@ void Node::post_recv(u64 wr_id, const List& list) {
 // The short way that the kernel takes for the middle packets of a batch.
 bool Node::receive_middle(swr_turn& turn, const Bytes& frame) {
     u32 mtu = 1U << attr.mtu_shift;
-    swr_run run;
+    swr_middles middles;
 
     if (!predicts || frame.size() != SWR_BTH_LEN + mtu + SWR_ICRC_LEN ||
-        !swr_conn_expect_run(this, &previous, &run) ||
-        !swr_middle_is(frame.data(), run.opcode, attr.qpn, run.psn))
+        !swr_conn_expect_middles(this, &previous, &middles) ||
+        !swr_middle_is(frame.data(), middles.opcode, attr.qpn, middles.psn))
         return false;
 
     bool intact = icrc_holds(frame, decode(frame));
-    if (!(intact || run.ours) || !memory.scatter(run.to, &frame[SWR_BTH_LEN], mtu) || !intact)
+    if (!(intact || middles.copy_before_verify) || !memory.scatter(middles.to, &frame[SWR_BTH_LEN], mtu) || !intact)
         return false;
-    swr_conn_received_run(this, &turn, &run, 1, swr_middle_asks(frame.data()));
+    swr_conn_received_middles(this, &turn, &middles, 1, swr_middle_asks(frame.data()));
     return true;
 }
 

@@ -15,7 +15,7 @@ Packet nak(int psn) {
 }
 
 Packet data(int psn, u8 byte = 1) {
-    return Packet(SWR_OP_DATA_MIDDLE, psn, Script::kMtu).fill(byte);
+    return Packet(SWR_OP_READ_RESP_MIDDLE, psn, Script::kMtu).fill(byte);
 }
 
 // The round trip has been measured, on PSN 0.
@@ -200,10 +200,10 @@ TEST_F(Holding, PatchLeavesTheRestOfAReplyOnItsWay) {
     swroce_sge area = node.memory.allocate(4 * kMtu);
 
     budget = 2;
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}), "DATA_FIRST 0, DATA_MIDDLE 1");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}), "READ_RESP_FIRST 0, READ_RESP_MIDDLE 1");
     budget = 9;
     EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at({area.addr, kMtu, area.lkey})}),
-              "DATA_ONLY 0, DATA_MIDDLE 2, DATA_LAST 3");
+              "READ_RESP_ONLY 0, READ_RESP_MIDDLE 2, READ_RESP_LAST 3");
 }
 
 }  // namespace

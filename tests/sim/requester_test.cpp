@@ -72,19 +72,19 @@ TEST_F(Requester, AckBeyondAnUnansweredReadIsAnImpliedNak) {
     EXPECT_EQ(turn(), "READ 0! for 8, WRITE_ONLY 1!");
     EXPECT_EQ(turn({ack(1)}), "READ 0! for 8, WRITE_ONLY 1!");
     EXPECT_EQ(node.counters[SWR_CNT_IMPLIED_NAK], 1U);
-    EXPECT_EQ(turn({{SWR_OP_DATA_ONLY, 0, 8}, ack(1)}), "send 0 ok, send 1 ok");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_ONLY, 0, 8}, ack(1)}), "send 0 ok, send 1 ok");
 }
 
 TEST_F(Requester, ResumedReadMayBeAnsweredWithFirstOrMiddle) {
-    for (u32 opcode : {SWR_OP_DATA_FIRST, SWR_OP_DATA_MIDDLE}) {
+    for (u32 opcode : {SWR_OP_READ_RESP_FIRST, SWR_OP_READ_RESP_MIDDLE}) {
         Script script;
         script.node.hold_room = 0;
         swroce_sge buffer = script.post(SWROCE_WR_READ, 2 * kMtu + 5);
         script.turn();
-        EXPECT_EQ(script.turn({{SWR_OP_DATA_FIRST, 0, kMtu}, {SWR_OP_DATA_LAST, 2, 5}}),
+        EXPECT_EQ(script.turn({{SWR_OP_READ_RESP_FIRST, 0, kMtu}, {SWR_OP_READ_RESP_LAST, 2, 5}}),
                   "READ 1! for 261");
         EXPECT_EQ(decode(script.frames.at(0)).va, kMtu);
-        EXPECT_EQ(script.turn({{opcode, 1, kMtu}, {SWR_OP_DATA_LAST, 2, 5}}), "send 0 ok");
+        EXPECT_EQ(script.turn({{opcode, 1, kMtu}, {SWR_OP_READ_RESP_LAST, 2, 5}}), "send 0 ok");
         EXPECT_TRUE(script.holds(buffer, 1));
     }
 }
@@ -93,18 +93,18 @@ TEST_F(Requester, LongReadGoesInChunksWithFixedBorders) {
     node.window.size = 1024;
     post(SWROCE_WR_READ, 130 * kMtu);
     EXPECT_EQ(turn(), "READ 0! for 16384, READ 64! for 16384, READ 128! for 512");
-    EXPECT_EQ(turn({{SWR_OP_DATA_FIRST, 0, kMtu}, {SWR_OP_DATA_MIDDLE, 1, kMtu}}), "");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_FIRST, 0, kMtu}, {SWR_OP_READ_RESP_MIDDLE, 1, kMtu}}), "");
     EXPECT_EQ(wait(kTimeout), "READ 2! for 15872, READ 64! for 16384, READ 128! for 512");
 }
 
 TEST_F(Requester, WrongKindOrLengthOfResponseIsAnError) {
     const std::pair<u32, Packet> cases[] = {
-        {SWROCE_WR_READ, {SWR_OP_DATA_ONLY, 0, 12}},
-        {SWROCE_WR_READ, {SWR_OP_DATA_ONLY, 0, 4}},
+        {SWROCE_WR_READ, {SWR_OP_READ_RESP_ONLY, 0, 12}},
+        {SWROCE_WR_READ, {SWR_OP_READ_RESP_ONLY, 0, 4}},
         {SWROCE_WR_READ, {SWR_OP_ATOMIC_ACK, 0}},
-        {SWROCE_WR_FETCH_ADD, {SWR_OP_DATA_ONLY, 0, 8}},
-        {SWROCE_WR_WRITE, {SWR_OP_DATA_ONLY, 0, 8}},
-        {SWROCE_WR_ATOMIC_WRITE, {SWR_OP_DATA_ONLY, 0, 8}},
+        {SWROCE_WR_FETCH_ADD, {SWR_OP_READ_RESP_ONLY, 0, 8}},
+        {SWROCE_WR_WRITE, {SWR_OP_READ_RESP_ONLY, 0, 8}},
+        {SWROCE_WR_ATOMIC_WRITE, {SWR_OP_READ_RESP_ONLY, 0, 8}},
     };
     for (const auto& [opcode, response] : cases) {
         Script script;
@@ -120,7 +120,7 @@ TEST_F(Requester, ReadIntoMemoryThatIsNotWritableFails) {
     read.list[0].lkey = node.memory.grant(read.list[0], 0);
     node.post(read);
     turn();
-    EXPECT_EQ(turn({{SWR_OP_DATA_ONLY, 0, 8}}), "send 0 LOC_PROT");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_ONLY, 0, 8}}), "send 0 LOC_PROT");
     EXPECT_TRUE(holds(read.list[0], Memory::kGuard));
 }
 
@@ -128,10 +128,10 @@ TEST_F(Requester, CorruptResponsesChangeNothing) {
     swroce_sge buffer = post(SWROCE_WR_READ);
     turn();
     EXPECT_EQ(
-        turn({Packet(SWR_OP_DATA_ONLY, 0, 8).fill(9).corrupt(), ack(0, SWR_NAK_ACCESS).corrupt()}),
+        turn({Packet(SWR_OP_READ_RESP_ONLY, 0, 8).fill(9).corrupt(), ack(0, SWR_NAK_ACCESS).corrupt()}),
         "");
     EXPECT_EQ(node.counters[SWR_CNT_RX_ICRC], 2U);
-    EXPECT_EQ(turn({{SWR_OP_DATA_ONLY, 0, 8}}), "send 0 ok");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_ONLY, 0, 8}}), "send 0 ok");
     EXPECT_TRUE(holds(buffer, 1));
 }
 
@@ -192,10 +192,10 @@ TEST_F(Requester, LinkThatNeverHasRoomTimesOut) {
 
 TEST_F(Requester, RepliesDoNotKeepRequestsOffAFullLink) {
     node.room = 1;
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(node.memory.allocate(9 * kMtu))}), "DATA_FIRST 0");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(node.memory.allocate(9 * kMtu))}), "READ_RESP_FIRST 0");
     post(SWROCE_WR_SEND);
     post(SWROCE_WR_READ);
-    for (const char* next : {"SEND_ONLY 0!", "DATA_MIDDLE 1", "READ 1! for 8", "DATA_MIDDLE 2"}) {
+    for (const char* next : {"SEND_ONLY 0!", "READ_RESP_MIDDLE 1", "READ 1! for 8", "READ_RESP_MIDDLE 2"}) {
         node.room = 1;
         EXPECT_EQ(turn(), next);
     }
@@ -248,7 +248,7 @@ TEST_F(Requester, FenceWaitsForReadsButNotForWrites) {
     post(SWROCE_WR_WRITE);
     post(SWROCE_WR_SEND, 8, kFenced);
     EXPECT_EQ(turn(), "READ 0! for 8, WRITE_ONLY 1!");
-    EXPECT_EQ(turn({{SWR_OP_DATA_ONLY, 0, 8}}), "SEND_ONLY 2!, send 0 ok");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_ONLY, 0, 8}}), "SEND_ONLY 2!, send 0 ok");
 }
 
 TEST_F(Requester, MaxRdAtomicHoldsBackTheQueue) {
@@ -289,7 +289,7 @@ TEST_F(LargestMessage, ReadEndsOnTheRightPacket) {
     EXPECT_EQ(turn(), "READ 8388606! for 512");
     EXPECT_EQ(decode(frames.at(0)).va, SWROCE_MAX_MSG_SIZE - 512);
     EXPECT_EQ(
-        turn({{SWR_OP_DATA_FIRST, kPackets - 2, kMtu}, {SWR_OP_DATA_LAST, kPackets - 1, kMtu}}),
+        turn({{SWR_OP_READ_RESP_FIRST, kPackets - 2, kMtu}, {SWR_OP_READ_RESP_LAST, kPackets - 1, kMtu}}),
         "send 0 ok");
 }
 

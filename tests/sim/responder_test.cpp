@@ -78,16 +78,16 @@ TEST_F(Responder, DuplicateThatIsForgottenOrOfAnotherKindIsDropped) {
 TEST_F(Responder, DuplicateReadIsExecutedAgainFromWhereItAsks) {
     swroce_sge rest{area.addr + kMtu, 2 * kMtu, area.lkey};
 
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}), "DATA_FIRST 0, DATA_MIDDLE 1, DATA_LAST 2");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}), "READ_RESP_FIRST 0, READ_RESP_MIDDLE 1, READ_RESP_LAST 2");
     node.memory.write({rest}, Bytes(rest.length, 4));
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 1).at(rest)}), "DATA_FIRST 1, DATA_LAST 2");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 1).at(rest)}), "READ_RESP_FIRST 1, READ_RESP_LAST 2");
     EXPECT_EQ(payload_of(frames.at(0)), Bytes(kMtu, 4));
     EXPECT_EQ(turn({Packet(SWR_OP_READ, 1).at(area)}), "") << "it reaches past the original";
 }
 
 TEST_F(Responder, ReplayChecksTheKeyAgainAndSparesTheQp) {
     word.lkey = node.memory.grant(word);
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(word)}), "DATA_ONLY 0");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(word)}), "READ_RESP_ONLY 0");
     node.memory.revoke(word.lkey);
     EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(word)}), "NAK_ACCESS 0");
     EXPECT_EQ(node.state, SWR_STATE_RTS);
@@ -96,21 +96,21 @@ TEST_F(Responder, ReplayChecksTheKeyAgainAndSparesTheQp) {
 TEST_F(Responder, KeyThatGoesDuringAReadEndsIt) {
     area.lkey = node.memory.grant(area);
     budget = 1;
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}), "DATA_FIRST 0");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}), "READ_RESP_FIRST 0");
     node.memory.revoke(area.lkey);
     EXPECT_EQ(turn(), "NAK_ACCESS 1, ACCESS_ERROR");
 }
 
 TEST_F(Responder, ReadIsAnsweredBeforeALaterWriteLands) {
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(word), write(1)}), "DATA_ONLY 0, ACK 1");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(word), write(1)}), "READ_RESP_ONLY 0, ACK 1");
     EXPECT_EQ(payload_of(frames.at(0)), bytes_of(0));
 }
 
 TEST_F(Responder, NakWaitsForEarlierReplies) {
     budget = 2;
     EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area), write(3).at({word.addr, 8, 0})}),
-              "DATA_FIRST 0, DATA_MIDDLE 1");
-    EXPECT_EQ(turn({write(3)}), "DATA_LAST 2, NAK_ACCESS 3, ACCESS_ERROR");
+              "READ_RESP_FIRST 0, READ_RESP_MIDDLE 1");
+    EXPECT_EQ(turn({write(3)}), "READ_RESP_LAST 2, NAK_ACCESS 3, ACCESS_ERROR");
     EXPECT_TRUE(holds(word, 0));
 }
 
@@ -167,7 +167,7 @@ TEST_F(Responder, WriteThatIsNotGrantedWholeDoesNotBegin) {
 }
 
 TEST_F(Responder, EmptyAccessNeedsNoKey) {
-    EXPECT_EQ(turn({{SWR_OP_WRITE_ONLY, 0}, {SWR_OP_READ, 1}}), "DATA_ONLY 1");
+    EXPECT_EQ(turn({{SWR_OP_WRITE_ONLY, 0}, {SWR_OP_READ, 1}}), "READ_RESP_ONLY 1");
 }
 
 TEST_F(Responder, BadSequencesAndLengthsAreInvalid) {
@@ -273,10 +273,10 @@ TEST_F(Responder, LargestReadTakesHalfOfAllPsns) {
 
     budget = 2;
     EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at({area.addr, SWROCE_MAX_MSG_SIZE, area.lkey})}),
-              "DATA_FIRST 0, DATA_MIDDLE 1");
+              "READ_RESP_FIRST 0, READ_RESP_MIDDLE 1");
     EXPECT_TRUE(unfinished);
     EXPECT_EQ(turn({Packet(SWR_OP_READ, kPackets - 1).at(word), write(kPackets)}),
-              "DATA_ONLY 8388607, ACK -8388608");
+              "READ_RESP_ONLY 8388607, ACK -8388608");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The transport's accesses to registered memory, other than payloads. */
-#include "engine/turn.h"
+#include "sched/turn.h"
 #include "mem/cursor.h"
 
 bool swr_host_check(struct swr_conn *conn, const struct swroce_sge *range, u32 access)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "charged.h"
-#include "engine/group.h"
+#include "datapath/mcast.h"
 
 /* Under RCU or engine->groups_lock. */
 struct swr_group *swr_group_find(struct swr_engine *engine, const struct in6_addr *gid)

@@ -4,8 +4,8 @@
  * is busy for another reason is watched anyway. An idle one is watched for a
  * moment after a run of posts, or by a thread in polling mode.
  */
-#ifndef SWR_ENGINE_WATCH_H
-#define SWR_ENGINE_WATCH_H
+#ifndef SWR_SCHED_DOORBELL_H
+#define SWR_SCHED_DOORBELL_H
 
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "compat/workqueue.h"
-#include "engine/turn.h"
+#include "sched/turn.h"
 
 /* Posts that must have gathered by the timer, or lingering only delayed them. */
 #define WORTH_THE_WAIT	8

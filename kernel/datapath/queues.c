@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The transport's view of a QP's rings, and the flags that the rings show in return. */
-#include "engine/turn.h"
+#include "sched/turn.h"
 
 static struct swr_wqe *copy_at(const struct swr_sq *sq, u32 index)
 {
@@ -44,7 +44,7 @@ void swr_host_retire_send(struct swr_conn *conn, struct swroce_cqe *cqe)
 	struct swr_qp *qp = swr_conn_qp(conn);
 
 	if (unlikely(cqe && cqe->status))
-		swr_direct_recall(qp);
+		swr_loopback_invalidate(qp);
 	qp->sq.retired++;
 	swr_ring_release(&qp->sq.ring, 1);
 	if (cqe)
@@ -155,7 +155,7 @@ static void discard(struct swr_ring *ring)
 
 void swr_queues_reset(struct swr_qp *qp)
 {
-	swr_direct_recall(qp);
+	swr_loopback_invalidate(qp);
 	swr_queues_close(qp);
 	qp->sq.fetched = 0;
 	qp->sq.retired = 0;

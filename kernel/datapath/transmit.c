@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a burst to packets in a batch, with one pass over the payload. */
-#include "engine/turn.h"
+#include "sched/turn.h"
 #include "mem/cursor.h"
 #include "trace.h"
 
@@ -172,13 +172,13 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 		swr_route_refresh(&qp->flow.route);
 		/* The others free their buffers as they send, so nobody can read them later. */
 		if (qp->flow.route.local_ifindex && conn->attr.type == SWR_QP_RC)
-			peer = swr_direct_peer(qp);
+			peer = swr_loopback_peer(qp);
 		cpu->peer = peer;
 		conn->attr.fence_all = peer;
 	}
 
 	if (peer)
-		taken = swr_direct_send(qp, peer, burst);
+		taken = swr_loopback_send(qp, peer, burst);
 	else
 		taken = burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
 	trace_swroce_send(conn, burst, taken);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* The producing end of a completion queue. */
-#ifndef SWR_ENGINE_CQ_H
-#define SWR_ENGINE_CQ_H
+#ifndef SWR_DATAPATH_CQ_H
+#define SWR_DATAPATH_CQ_H
 
 #include <rdma/ib_verbs.h>
 

@@ -3,15 +3,15 @@
  * A QP as the data path sees it. Documentation/architecture.md explains who
  * runs it when, the order of the locks, and why its teardown is safe.
  */
-#ifndef SWR_ENGINE_QP_H
-#define SWR_ENGINE_QP_H
+#ifndef SWR_DATAPATH_QP_H
+#define SWR_DATAPATH_QP_H
 
 #include <linux/hrtimer.h>
 #include <linux/llist.h>
 #include <linux/rbtree.h>
 
-#include "engine/cq.h"
-#include "engine/engine.h"
+#include "datapath/cq.h"
+#include "datapath/engine.h"
 #include "mem/range.h"
 #include "net/tx.h"
 #include "queue/snapshot.h"

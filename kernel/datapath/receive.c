@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a received batch to its QPs. */
-#include "engine/group.h"
-#include "engine/incoming.h"
+#include "datapath/mcast.h"
+#include "datapath/incoming.h"
 
 static void drop(const struct swr_incoming *in, enum swr_counter reason)
 {
@@ -9,15 +9,15 @@ static void drop(const struct swr_incoming *in, enum swr_counter reason)
 }
 
 /* All packets of a batch have the same addresses, so this holds for a turn. */
-static bool is_welcome(const struct swr_qp *qp, const struct swr_rx *rx)
+static bool is_source_ok(const struct swr_qp *qp, const struct swr_rx *rx)
 {
 	return swr_qp_accepts(qp, &rx->from, &rx->to->gid, rx->to->v1,
 			      rx->looped ? 0 : rx->to->ifindex);
 }
 
-static void feed(struct swr_qp *qp, const struct swr_incoming *in, bool welcome)
+static void feed(struct swr_qp *qp, const struct swr_incoming *in, bool source_ok)
 {
-	if (unlikely(!welcome)) {
+	if (unlikely(!source_ok)) {
 		drop(in, qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE);
 		return;
 	}
@@ -60,7 +60,7 @@ static void feed_group(struct swr_engine *engine, const struct swr_incoming *in)
 	}
 	list_for_each_entry_rcu(member, &group->members, node) {
 		swr_turn_begin(member->qp);
-		feed(member->qp, in, is_welcome(member->qp, in->rx));
+		feed(member->qp, in, is_source_ok(member->qp, in->rx));
 		swr_turn_end(member->qp);
 	}
 }
@@ -68,18 +68,18 @@ static void feed_group(struct swr_engine *engine, const struct swr_incoming *in)
 /* A batch that is marked CE goes the long way, where each mark is counted. */
 static void feed_middles(struct swr_qp *qp, const struct swr_incoming *in)
 {
-	struct swr_run run __uninitialized;
+	struct swr_middles middles __uninitialized;
 
-	if (!in->rx->congested && swr_conn_expect_run(&qp->conn, &in->pkt, &run))
-		swr_place_run(qp, in->rx, &run);
+	if (!in->rx->congested && swr_conn_expect_middles(&qp->conn, &in->pkt, &middles))
+		swr_place_middles(qp, in->rx, &middles);
 }
 
 /* All consecutive packets for one QP make one turn, and so get one ACK. */
-static bool feed_run(struct swr_engine *engine, struct swr_incoming *in)
+static bool feed_qp(struct swr_engine *engine, struct swr_incoming *in)
 {
 	u32 qpn = in->pkt.qpn;
 	struct swr_qp *qp = swr_qp_find(engine, qpn);
-	bool welcome, more;
+	bool source_ok, more;
 
 	if (unlikely(!qp)) {
 		drop(in, SWR_CNT_RX_UNKNOWN_QP);
@@ -87,10 +87,10 @@ static bool feed_run(struct swr_engine *engine, struct swr_incoming *in)
 	}
 
 	swr_turn_begin(qp);
-	welcome = is_welcome(qp, in->rx);
+	source_ok = is_source_ok(qp, in->rx);
 	do {
-		feed(qp, in, welcome);
-		if (in->rx->left > in->rx->size && !(in->pkt.op.flags & SWR_LAST) && welcome)
+		feed(qp, in, source_ok);
+		if (in->rx->left > in->rx->size && !(in->pkt.op.flags & SWR_LAST) && source_ok)
 			feed_middles(qp, in);
 		more = parse_next(in);
 	} while (more && in->pkt.qpn == qpn);
@@ -113,6 +113,6 @@ void swr_rx_deliver(struct swr_rx *rx)
 		for (; more; more = parse_next(&in))
 			feed_group(engine, &in);
 	while (more)
-		more = feed_run(engine, &in);
+		more = feed_qp(engine, &in);
 	swr_simd_end(this_cpu_ptr(&swr_cpus.simd));
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a packet's payload to memory, and the check of its ICRC. */
-#include "engine/incoming.h"
+#include "datapath/incoming.h"
 #include "mem/cursor.h"
 
 static enum swr_isa use_simd(void)
@@ -263,7 +263,7 @@ static __always_inline bool place_middle(struct swr_rx *rx, const u8 *bth, u32 l
 }
 
 /* Takes the packets after the current one for as long as they are those of @run. */
-void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *run)
+void swr_place_middles(struct swr_qp *qp, struct swr_rx *rx, const struct swr_middles *run)
 {
 	u32 mtu = 1U << qp->conn.attr.mtu_shift, size = SWR_BTH_LEN + mtu + SWR_ICRC_LEN;
 	u32 most = min(run->packets, rx->left / size), done;
@@ -288,7 +288,7 @@ void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *r
 			swr_icrc_prefix_next(&rx->prefix, bth, rx->ip_id + 1);
 		else
 			swr_icrc_prefix_fill(&rx->prefix, bth, SWR_BTH_LEN, size, rx->ip_id + 1);
-		if (!place_middle(rx, bth, mtu, run->ours, isa, &cursor))
+		if (!place_middle(rx, bth, mtu, run->copy_before_verify, isa, &cursor))
 			break;
 		ack_req |= swr_middle_asks(bth);
 		swr_rx_next(rx);
@@ -300,7 +300,7 @@ void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *r
 
 	swr_port_count(rx->to->port, SWR_CNT_RX_PACKETS, done);
 	swr_qp_count_received(qp, done * mtu);
-	swr_conn_received_run(&qp->conn, &qp->turn, run, done, ack_req);
+	swr_conn_received_middles(&qp->conn, &qp->turn, run, done, ack_req);
 }
 
 bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "compat/workqueue.h"
-#include "engine/turn.h"
+#include "sched/turn.h"
 #include "net/priority.h"
 
 struct workqueue_struct *swr_wq;

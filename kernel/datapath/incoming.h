@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* A packet as the transport is given it, and where its payload is. */
-#ifndef SWR_ENGINE_INCOMING_H
-#define SWR_ENGINE_INCOMING_H
+#ifndef SWR_DATAPATH_INCOMING_H
+#define SWR_DATAPATH_INCOMING_H
 
-#include "engine/turn.h"
+#include "sched/turn.h"
 
 /* A payload that needs no check: a held packet's, or one still in its sender's memory. */
 struct swr_origin {
@@ -51,6 +51,6 @@ static inline bool swr_qp_accepts(const struct swr_qp *qp, const struct in6_addr
 }
 
 bool swr_incoming_verify(const struct swr_incoming *in);
-void swr_place_run(struct swr_qp *qp, struct swr_rx *rx, const struct swr_run *run);
+void swr_place_middles(struct swr_qp *qp, struct swr_rx *rx, const struct swr_middles *run);
 
 #endif

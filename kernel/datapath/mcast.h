@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* Multicast groups, and the UD QPs that are attached to each. */
-#ifndef SWR_ENGINE_GROUP_H
-#define SWR_ENGINE_GROUP_H
+#ifndef SWR_DATAPATH_MCAST_H
+#define SWR_DATAPATH_MCAST_H
 
-#include "engine/qp.h"
+#include "datapath/qp.h"
 
 #define SWR_MAX_GROUPS	256
 #define SWR_MAX_MEMBERS	64

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "engine/turn.h"
+#include "sched/turn.h"
 
 /* Only a live QP has events, so its verbs object is there. */
 static inline u32 device_of(struct swr_conn *conn)

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* What the QPs of one device share. */
-#ifndef SWR_ENGINE_ENGINE_H
-#define SWR_ENGINE_ENGINE_H
+#ifndef SWR_DATAPATH_ENGINE_H
+#define SWR_DATAPATH_ENGINE_H
 
 #include <linux/mutex.h>
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
 
-#include "engine/watch.h"
+#include "sched/doorbell.h"
 #include "net/port.h"
 #include "net/routing.h"
 #include "table.h"

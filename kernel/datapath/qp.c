@@ -5,7 +5,7 @@
 
 #include "charged.h"
 #include "compat/compat.h"
-#include "engine/turn.h"
+#include "sched/turn.h"
 
 /* Packets that a turn may send as requester, and again as responder. */
 #define TURN_BUDGET	192
@@ -134,7 +134,7 @@ static noinline void serve_peers(void)
 		swr_turn_begin(peer);
 		if (++turns > MAX_EXCHANGES)
 			grant_budget(peer, 0);
-		swr_direct_receive(peer);
+		swr_loopback_receive(peer);
 		finish(peer);
 	}
 }
@@ -228,7 +228,7 @@ void swr_qp_reset(struct swr_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	swr_conn_reset(&qp->conn, qp->conn.rsp.replies);
-	swr_held_release(qp);
+	swr_ooo_purge(qp);
 	swr_queues_reset(qp);
 	swr_flow_release(&qp->flow);
 	qp->overrun = false;
@@ -340,7 +340,7 @@ void swr_qp_destroy(struct swr_qp *qp)
 	/* From here a turn does nothing, so nothing sets the timer or queues the work. */
 	spin_lock_bh(&qp->lock);
 	qp->dead = true;
-	swr_direct_recall(qp);
+	swr_loopback_invalidate(qp);
 	spin_unlock_bh(&qp->lock);
 	swr_watch_stop(qp);
 	swr_backlog_stop(&qp->flow.backlog);
@@ -351,6 +351,6 @@ void swr_qp_destroy(struct swr_qp *qp)
 	if (!qp->conn.attr.shared_rq)
 		swr_ring_set_flags(&qp->own_rq.ring, SWROCE_RING_DEAD);
 	swr_flow_release(&qp->flow);
-	swr_held_release(qp);
+	swr_ooo_purge(qp);
 	free_qp(qp);
 }

@@ -9,7 +9,7 @@
  */
 #include <linux/slab.h>
 
-#include "engine/incoming.h"
+#include "datapath/incoming.h"
 #include "mem/cursor.h"
 
 struct parcel {
@@ -22,7 +22,7 @@ struct parcel {
 };
 
 /* The peer, if packets to it would only go round through lo. */
-struct swr_qp *swr_direct_peer(struct swr_qp *qp)
+struct swr_qp *swr_loopback_peer(struct swr_qp *qp)
 {
 	const struct swr_address *address = swr_route_local_address(&qp->flow.route);
 
@@ -82,7 +82,7 @@ static struct parcel *pack(struct swr_qp *qp, const struct swr_burst *burst, u32
 }
 
 /* As swr_host_send(). The caller must take a turn on @peer before its RCU section ends. */
-u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst)
+u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst)
 {
 	u32 count = granted_packets(qp, burst);
 	struct parcel *parcel = count ? pack(qp, burst, count) : NULL;
@@ -98,7 +98,7 @@ u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *bu
 }
 
 /* A request is ending without its ACK. Parcels that are on their way count as lost. */
-void swr_direct_recall(struct swr_qp *qp)
+void swr_loopback_invalidate(struct swr_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 
@@ -131,7 +131,7 @@ static void unpack(struct swr_qp *qp, struct parcel *parcel)
 }
 
 /* In a turn, also of a dead QP. */
-void swr_direct_receive(struct swr_qp *qp)
+void swr_loopback_receive(struct swr_qp *qp)
 {
 	struct llist_node *all = llist_reverse_order(llist_del_all(&qp->inbox));
 	struct parcel *parcel, *next;

@@ -4,7 +4,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include "engine/incoming.h"
+#include "datapath/incoming.h"
 
 struct held {
 	struct rb_node node;
@@ -69,7 +69,7 @@ static bool is_before(struct rb_node *node, const struct rb_node *other)
 	return compare(&held_of(node)->in.pkt.psn, other) < 0;
 }
 
-bool swr_host_hold(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt)
+bool swr_host_ooo_add(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt)
 {
 	const struct swr_incoming *in = swr_incoming(pkt);
 	struct swr_qp *qp = swr_conn_qp(conn);
@@ -90,7 +90,7 @@ bool swr_host_hold(struct swr_conn *conn, enum swr_side side, const struct swr_p
 	return false;
 }
 
-const struct swr_pkt *swr_host_first_held(struct swr_conn *conn, enum swr_side side)
+const struct swr_pkt *swr_host_ooo_first(struct swr_conn *conn, enum swr_side side)
 {
 	struct rb_node *first = rb_first(&swr_conn_qp(conn)->held[side]);
 
@@ -104,7 +104,7 @@ static void free_held(struct swr_qp *qp, struct held *held)
 	kfree(held);
 }
 
-void swr_host_discard(struct swr_conn *conn, enum swr_side side, u32 psn, u32 end)
+void swr_host_ooo_drop(struct swr_conn *conn, enum swr_side side, u32 psn, u32 end)
 {
 	struct swr_qp *qp = swr_conn_qp(conn);
 	struct rb_node *node, *next;
@@ -118,7 +118,7 @@ void swr_host_discard(struct swr_conn *conn, enum swr_side side, u32 psn, u32 en
 	}
 }
 
-void swr_held_release(struct swr_qp *qp)
+void swr_ooo_purge(struct swr_qp *qp)
 {
 	struct held *held, *next;
 	int side;

@@ -4,10 +4,10 @@
  * RCU, with bottom halves off. It batches the packets that it sends, the use
  * of the vector registers and the completion events.
  */
-#ifndef SWR_ENGINE_TURN_H
-#define SWR_ENGINE_TURN_H
+#ifndef SWR_SCHED_TURN_H
+#define SWR_SCHED_TURN_H
 
-#include "engine/qp.h"
+#include "datapath/qp.h"
 #include "mem/simd.h"
 #include "net/rx.h"
 #include "transport/host.h"
@@ -74,12 +74,12 @@ void swr_queues_close(struct swr_qp *qp);
 void swr_queues_reset(struct swr_qp *qp);
 
 /* direct.c */
-struct swr_qp *swr_direct_peer(struct swr_qp *qp);
-u32 swr_direct_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst);
-void swr_direct_recall(struct swr_qp *qp);
-void swr_direct_receive(struct swr_qp *qp);
+struct swr_qp *swr_loopback_peer(struct swr_qp *qp);
+u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst);
+void swr_loopback_invalidate(struct swr_qp *qp);
+void swr_loopback_receive(struct swr_qp *qp);
 
 /* hold.c */
-void swr_held_release(struct swr_qp *qp);
+void swr_ooo_purge(struct swr_qp *qp);
 
 #endif

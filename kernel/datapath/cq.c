@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "engine/cq.h"
-#include "engine/engine.h"
+#include "datapath/cq.h"
+#include "datapath/engine.h"
 
 static_assert(sizeof(struct swr_cqe_extra) <= sizeof_field(struct swroce_cqe, reserved1));
 
