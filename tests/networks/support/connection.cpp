@@ -74,10 +74,24 @@ int try_path(const Endpoint& qp, const Endpoint& peer, const ibv_ah_attr& path,
                         .ah_attr = path,
                         .max_dest_rd_atomic = options.reads,
                         .min_rnr_timer = options.rnr_timer};
+    int mask = IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
 
-    return ibv_modify_qp(qp.qp(), &attr,
-                         IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-                             IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+    if (options.type == IBV_QPT_RC) mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+    return ibv_modify_qp(qp.qp(), &attr, mask);
+}
+
+void connect_qp(const Endpoint& qp, const Endpoint& peer, const ibv_ah_attr& path,
+                const Options& options) {
+    int error = 0;
+
+    qp.to_init();
+    // The core gives a neighbour one second to answer, and a new link may take longer.
+    await("a neighbour", [&] {
+        error = try_path(qp, peer, path, options);
+        return error != ETIMEDOUT;
+    });
+    check(error, "moving to RTR");
+    qp.to_rts();
 }
 
 void start_datagrams(const Endpoint& qp) {
@@ -92,21 +106,8 @@ Connection::Connection(const Place& from, const Place& to, const Options& option
       b(to.device, options),
       local(from.device.pd(), kSize),
       remote(to.device.pd(), kSize) {
-    const auto connect = [&](const Endpoint& qp, const Endpoint& peer, const ibv_ah_attr& path) {
-        int error = 0;
-
-        qp.to_init();
-        // The core gives a neighbour one second to answer, and a new link may take longer.
-        await("a neighbour of " + from.address, [&] {
-            error = try_path(qp, peer, path, options);
-            return error != ETIMEDOUT;
-        });
-        check(error, ("connecting " + from.address + " and " + to.address).c_str());
-        qp.to_rts();
-    };
-
-    connect(a, b, from.path_to(to, header));
-    connect(b, a, to.path_to(from, header));
+    connect_qp(a, b, from.path_to(to, header), options);
+    connect_qp(b, a, to.path_to(from, header), options);
 }
 
 void Connection::transfer(size_t size) const {

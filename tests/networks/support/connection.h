@@ -29,9 +29,13 @@ std::string sysfs_of(const Device& device);
 uint64_t counter(const Device& device, const std::string& name);
 ibv_port_attr port_of(const Device& device);
 
-// Moves an RC QP from INIT to RTR. Returns an errno.
+// Moves an RC or UC QP from INIT to RTR. Returns an errno.
 int try_path(const Endpoint& qp, const Endpoint& peer, const ibv_ah_attr& path,
              const Options& options = {});
+
+// The same from RESET to RTS.
+void connect_qp(const Endpoint& qp, const Endpoint& peer, const ibv_ah_attr& path,
+                const Options& options);
 
 // Moves a UD QP from RESET to RTS.
 void start_datagrams(const Endpoint& qp);

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Whose CPU time the work takes, and how much of it at once.
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "crowd.h"
+
+namespace verbs {
+namespace {
+
+// The program is the only one on the CPU for this scope, but for interrupts.
+class RealTime {
+public:
+    RealTime() { set(SCHED_FIFO, 10); }
+    ~RealTime() { set(SCHED_OTHER, 0); }
+
+private:
+    static void set(int policy, int priority) {
+        const sched_param parameter = {priority};
+
+        EXPECT_EQ(sched_setscheduler(0, policy, &parameter), 0);
+    }
+};
+
+// How far a loop gets in that time. CPU time would include the softirqs that interrupt it.
+double progress_in(Clock::duration time) {
+    const auto end = Clock::now() + time;
+    double rounds = 0;
+
+    for (; Clock::now() < end; rounds++)
+        for (int i = 0; i < 10'000; i++) asm volatile("");
+    return rounds / std::chrono::duration<double>(time).count();
+}
+
+using TimedCpu = TimedBed;
+
+TEST_F(TimedCpu, RealTimeSpinnerDoesNotStarveItsOwnWork) {
+    const Region source(near.pd(), 4 * kMiB), target(near.pd(), 4 * kMiB);
+
+    for (const ibv_mtu mtu : {IBV_MTU_1024, IBV_MTU_4096}) {
+        for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ}) {
+            const Pair pair(here, here, {.mtu = mtu, .timeout = 14});
+            std::optional<ibv_wc> wc;
+
+            fill(source.all());
+            const RealTime real_time;
+            const auto start = Clock::now();
+            pair.a.post({.opcode = opcode, .sges = {source.sge()}, .remote = target.at(0)});
+            while (!wc) wc = pair.a.completions().poll();
+            EXPECT_LT(noted("4 MiB, ms", milliseconds_since(start)), 30);
+            EXPECT_EQ(wc->status, IBV_WC_SUCCESS);
+            EXPECT_TRUE(same(source.all(), target.all()));
+        }
+    }
+}
+
+// A child in a cgroup with a tenth of the CPU, which writes 8 MiB after 8 MiB.
+class TimedCgroup : public TimedBed {
+protected:
+    void SetUp() override {
+        TimedBed::SetUp();
+        if (IsSkipped()) return;
+        check(mount("none", "/sys/fs/cgroup", "cgroup2", 0, nullptr) && errno != EBUSY ? -1 : 0,
+              "mount");
+        write_text("/sys/fs/cgroup/cgroup.subtree_control", "+cpu");
+        check(mkdir(folder.c_str(), 0755), "mkdir");
+        write_text(folder + "cpu.max", "10000 100000");
+    }
+
+    void TearDown() override {
+        if (child_ > 0) {
+            kill(child_, SIGKILL);
+            waitpid(child_, nullptr, 0);
+            EXPECT_EQ(rmdir(folder.c_str()), 0) << "a thread is left in the cgroup";
+        }
+        TimedBed::TearDown();
+    }
+
+    void start(const Place& peer) {
+        child_ = fork();
+        if (child_) return;
+        try {
+            write_text(folder + "cgroup.procs", "0");
+            stream(peer);
+        } catch (const std::exception& error) {
+            fprintf(stderr, "%s\n", error.what());
+        }
+        _exit(1);
+    }
+
+    void expect_the_rest_to_be_left(const Place& peer) {
+        const double alone = progress_in(100ms);
+
+        start(peer);
+        await("the stream", [&] { return counter(near, "tx_bytes") > 32 * kMiB; });
+        const uint64_t before = counter(near, "tx_bytes");
+        EXPECT_GE(noted("left to others", progress_in(500ms) / alone), 0.7);
+        EXPECT_GT(counter(near, "tx_bytes") - before, 16 * kMiB);
+        EXPECT_EQ(waitpid(child_, nullptr, WNOHANG), 0) << "the stream has failed";
+    }
+
+    const std::string folder = "/sys/fs/cgroup/tenth/";
+
+private:
+    // With contexts of its own, as another program would have.
+    void stream(const Place& peer) const {
+        const auto number = [](const Place& end) { return stoi(name_of(end.device).substr(3)); };
+        const Device from(number(here)), to(number(peer));
+        const Region source(from.pd(), 8 * kMiB), target(to.pd(), 8 * kMiB);
+        const Pair pair({from, here.address}, {to, peer.address},
+                        {.mtu = IBV_MTU_4096, .timeout = 14});
+        const Request write = {
+            .opcode = IBV_WR_RDMA_WRITE, .sges = {source.sge()}, .remote = target.at(0)};
+
+        for (int i = 0; i < 16; i++) pair.a.post(write);
+        while (pair.a.next().status == IBV_WC_SUCCESS) pair.a.post(write);
+    }
+
+    pid_t child_ = 0;
+};
+
+TEST_F(TimedCgroup, PaysForItsStreamOnOneDevice) {
+    expect_the_rest_to_be_left(here);
+}
+
+TEST_F(TimedCgroup, PaysForItsStreamOverVeth) {
+    expect_the_rest_to_be_left(there);
+}
+
+TEST_F(TimedCgroup, CanBeFrozen) {
+    start(here);
+    await("the stream", [&] { return counter(near, "tx_bytes") > 64 * kMiB; });
+    write_text(folder + "cgroup.freeze", "1");
+    EXPECT_TRUE(eventually([&] { return read_field(folder + "cgroup.events", "frozen"); }, 10));
+}
+
+// The most packets with a payload that were sent in one run of a softirq, while `body` ran.
+uint64_t most_packets_in_a_softirq(const std::function<void()>& body) {
+    const std::string tracing = "/sys/kernel/debug/tracing/";
+    uint64_t most = 0, sent = 0;
+    bool inside = false;
+
+    write_text(tracing + "buffer_size_kb", "16384");
+    write_text(tracing + "trace", "\n");
+    write_text(tracing + "events/swroce/swroce_send/filter", "bytes > 0");
+    for (const char* on : {"1", "0"}) {
+        for (const char* event : {"irq/softirq_entry", "irq/softirq_exit", "swroce/swroce_send"})
+            write_text(tracing + "events/" + event + "/enable", on);
+        if (*on == '1') body();
+    }
+
+    std::ifstream trace(tracing + "trace");
+    for (std::string line; std::getline(trace, line);) {
+        if (contains(line, "softirq_e")) {
+            inside = contains(line, "softirq_entry");
+            sent = 0;
+        } else if (inside && contains(line, "packets=")) {
+            sent += std::stoul(line.substr(line.find("packets=") + 8));
+            most = std::max(most, sent);
+        }
+    }
+    return most;
+}
+
+// lo takes whatever it is given at once, so there nothing but the budget sets a limit.
+TEST_F(TimedCpu, OnePollSendsNoMoreThanItsBudget) {
+    constexpr uint64_t kBudget = 512;
+    const Region local(near.pd(), kMiB);
+
+    tune(a, near, "direct 0");
+    for (const auto& [netdev, peer] : {std::pair("lo", &here), std::pair("wire", &there)}) {
+        const std::string qdisc = std::string(" dev ") + netdev + " root handle 1: plug ";
+        const Region remote(peer->device.pd(), kMiB);
+        std::deque<Pair> pairs;
+
+        for (int i = 0; i < 64; i++) pairs.emplace_back(here, *peer, Options{.mtu = IBV_MTU_4096});
+        fill(remote.all());
+        a.run("tc qdisc add" + qdisc + "limit 64000000");
+        for (const Pair& pair : pairs)
+            pair.a.post(
+                {.opcode = IBV_WR_RDMA_READ, .sges = {local.sge()}, .remote = remote.at(0)});
+
+        const uint64_t most = most_packets_in_a_softirq([&] {
+            a.run("tc qdisc change" + qdisc + "release_indefinite");
+            for (const Pair& pair : pairs) ASSERT_EQ(pair.a.next().status, IBV_WC_SUCCESS);
+        });
+        EXPECT_GT(noted("most packets in a softirq", static_cast<double>(most)), 0);
+        EXPECT_LE(most, kBudget);
+        EXPECT_TRUE(same(local.all(), remote.all()));
+    }
+}
+
+TEST_F(TimedCpu, DestroyingQpsWithUnpolledCompletionsIsLinear) {
+    constexpr int kDepth = 16;
+    const auto microseconds_each = [&](int count) {
+        const Completions shared(near.context(), count * kDepth);
+        std::deque<Endpoint> qps;
+
+        for (int i = 0; i < count; i++) {
+            const Endpoint& qp =
+                qps.emplace_back(near, Options{.depth = kDepth, .completions = &shared});
+
+            qp.to_init();
+            for (int j = 0; j < kDepth; j++) qp.receive({});
+            qp.move(IBV_QPS_ERR);
+        }
+        const auto start = Clock::now();
+        qps.clear();
+        const double each = milliseconds_since(start) * 1000 / count;
+        EXPECT_FALSE(shared.poll());
+        return noted("us for each of " + std::to_string(count), each);
+    };
+    const double few = microseconds_each(200);
+
+    EXPECT_LT(microseconds_each(2000), 1.5 * few);
+}
+
+}  // namespace
+}  // namespace verbs
