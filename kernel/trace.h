@@ -24,7 +24,7 @@ DECLARE_EVENT_CLASS(swroce_burst,
 	),
 	TP_fast_assign(
 		__entry->dev = device_of(conn);
-		__entry->qpn = conn->attr.qpn;
+		__entry->qpn = swr_conn_attr(conn)->qpn;
 		__entry->opcode = first_opcode(burst);
 		__entry->psn = (burst->psn + burst->first) & SWR_PSN_MASK;
 		__entry->packets = packets;
@@ -58,7 +58,7 @@ TRACE_EVENT(swroce_receive,
 	),
 	TP_fast_assign(
 		__entry->dev = device_of(conn);
-		__entry->qpn = conn->attr.qpn;
+		__entry->qpn = swr_conn_attr(conn)->qpn;
 		__entry->opcode = opcode;
 		__entry->psn = psn & SWR_PSN_MASK;
 		__entry->packets = packets;
@@ -79,12 +79,33 @@ TRACE_EVENT(swroce_nak,
 	),
 	TP_fast_assign(
 		__entry->dev = device_of(conn);
-		__entry->qpn = conn->attr.qpn;
+		__entry->qpn = swr_conn_attr(conn)->qpn;
 		__entry->syndrome = syndrome;
-		__entry->psn = conn->req.psn_unacked & SWR_PSN_MASK;
+		__entry->psn = info_of(conn).unacked_psn;
 	),
 	TP_printk("dev=%u qpn=%u syndrome=0x%02x psn=%u", __entry->dev, __entry->qpn,
 		  __entry->syndrome, __entry->psn)
+);
+
+#define swr_show_denial(outcome) \
+	__print_symbolic(outcome, { 2, "key" }, { 3, "pd" }, { 4, "qp" }, { 5, "rights" }, \
+			 { 6, "range" }, { 7, "unmapped" })
+
+TRACE_EVENT(swroce_denied,
+	TP_PROTO(struct swr_conn *conn, enum swr_outcome outcome),
+	TP_ARGS(conn, outcome),
+	TP_STRUCT__entry(
+		__field(u32, dev)
+		__field(u32, qpn)
+		__field(u32, reason)
+	),
+	TP_fast_assign(
+		__entry->dev = device_of(conn);
+		__entry->qpn = swr_conn_attr(conn)->qpn;
+		__entry->reason = outcome;
+	),
+	TP_printk("dev=%u qpn=%u reason=%s", __entry->dev, __entry->qpn,
+		  swr_show_denial(__entry->reason))
 );
 
 #define swr_show_state(state) \
@@ -102,8 +123,8 @@ TRACE_EVENT(swroce_state,
 	),
 	TP_fast_assign(
 		__entry->dev = device_of(conn);
-		__entry->qpn = conn->attr.qpn;
-		__entry->from = conn->state;
+		__entry->qpn = swr_conn_attr(conn)->qpn;
+		__entry->from = swr_conn_state(conn);
 		__entry->to = to;
 	),
 	TP_printk("dev=%u qpn=%u from=%s to=%s", __entry->dev, __entry->qpn,
@@ -122,10 +143,10 @@ TRACE_EVENT(swroce_rate,
 	),
 	TP_fast_assign(
 		__entry->dev = device_of(conn);
-		__entry->qpn = conn->attr.qpn;
-		__entry->mbps = conn->rate.limit / SWR_RATE_MBPS;
-		__entry->target = conn->rate.target / SWR_RATE_MBPS;
-		__entry->alpha = conn->rate.alpha;
+		__entry->qpn = swr_conn_attr(conn)->qpn;
+		__entry->mbps = info_of(conn).rate / SWR_RATE_MBPS;
+		__entry->target = info_of(conn).target_rate / SWR_RATE_MBPS;
+		__entry->alpha = info_of(conn).alpha;
 	),
 	TP_printk("dev=%u qpn=%u mbps=%u target=%u alpha=%u", __entry->dev, __entry->qpn,
 		  __entry->mbps, __entry->target, __entry->alpha)

@@ -44,6 +44,7 @@ struct swr_wqe {
 };
 
 struct swr_rqe {
+	const void *pd;		/* of its queue, which for an SRQ need not be the QP's */
 	u64 wr_id;
 	u32 length;
 	u16 count;
@@ -55,9 +56,28 @@ struct swr_rqe {
 struct swr_span {
 	const struct swroce_sge *sge;
 	const u8 *bytes;
+	const void *pd;		/* that the keys must belong to; if NULL, the QP's */
 	u32 count;
 	u32 offset;
 	u32 access;		/* the rights that the keys must grant */
 };
+
+/* How an access to a span ends. */
+enum swr_outcome {
+	SWR_DONE,
+	SWR_TRY_LATER,		/* nothing is wrong with the request: treat its packet as lost */
+
+	SWR_DENIED_KEY,		/* there is no such key, or it has been invalidated */
+	SWR_DENIED_PD,
+	SWR_DENIED_QP,		/* a memory window is bound to another */
+	SWR_DENIED_RIGHTS,
+	SWR_DENIED_RANGE,
+	SWR_DENIED_UNMAPPED,	/* the key covers more than its page list does */
+};
+
+static inline bool swr_is_denied(enum swr_outcome outcome)
+{
+	return outcome > SWR_TRY_LATER;
+}
 
 #endif

@@ -67,21 +67,19 @@ static int fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	struct nlattr *table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	struct swr_qp *qp = swr_ib_qp(ibqp)->qp;
 	struct swr_qp_stats stats;
-	u32 rtt, window, rate;
+	struct swr_conn_info info;
 
 	if (!table)
 		return -EMSGSIZE;
 
 	spin_lock_bh(&qp->lock);
 	stats = qp->stats;
-	rtt = qp->conn.window.srtt;
-	window = qp->conn.attr.type == SWR_QP_RC ? qp->conn.window.size : 0;
-	rate = qp->conn.rate.limit;
+	swr_conn_query(swr_qp_conn(qp), &info);
 	spin_unlock_bh(&qp->lock);
 
-	if (rdma_nl_put_driver_u32(msg, "rtt_us", DIV_ROUND_UP(rtt, NSEC_PER_USEC)) ||
-	    rdma_nl_put_driver_u32(msg, "window", window) ||
-	    rdma_nl_put_driver_u32(msg, "rate_mbps", rate / SWR_RATE_MBPS) ||
+	if (rdma_nl_put_driver_u32(msg, "rtt_us", DIV_ROUND_UP(info.rtt_ns, NSEC_PER_USEC)) ||
+	    rdma_nl_put_driver_u32(msg, "window", info.window) ||
+	    rdma_nl_put_driver_u32(msg, "rate_mbps", info.rate / SWR_RATE_MBPS) ||
 	    rdma_nl_put_driver_u64(msg, "resends", stats.resends) ||
 	    rdma_nl_put_driver_u64(msg, "cnps", stats.cnps) ||
 	    rdma_nl_put_driver_u64(msg, "tx_bytes", stats.tx_bytes) ||

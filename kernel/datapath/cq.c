@@ -49,8 +49,8 @@ void swr_cq_stop(struct swr_cq *cq)
 	swr_ring_set_flags(&cq->ring, SWROCE_RING_DEAD);
 }
 
-/* Returns false if the queue has overrun, which is for good. */
-bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe)
+/* Sets @index to the entry's. Returns false if the queue has overrun, which is for good. */
+bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe, u32 *index)
 {
 	struct swr_ring *ring = &cq->ring;
 	bool healthy;
@@ -66,6 +66,7 @@ bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe)
 	healthy = !ring->flags;
 	if (likely(healthy)) {
 		*(struct swroce_cqe *)swr_ring_slot(ring, ring->index) = *cqe;
+		*index = ring->index;
 		swr_ring_publish(ring, 1);
 	}
 	spin_unlock(&cq->lock);

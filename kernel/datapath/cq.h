@@ -10,6 +10,7 @@
 /* What a kernel user's completion carries where user space sees reserved1. */
 struct swr_cqe_extra {
 	struct ib_qp *qp;	/* NULL once that QP is destroyed */
+	u32 previous;		/* the index of its entry before this, so that it finds them all */
 	u16 vlan;
 };
 
@@ -31,7 +32,7 @@ struct swr_cq {
 
 void swr_cq_init(struct swr_cq *cq, struct ib_cq *ibcq, const struct swr_ring *ring);
 void swr_cq_stop(struct swr_cq *cq);
-bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe);
+bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe, u32 *index);
 bool swr_cq_has_entries(struct swr_cq *cq);
 void swr_cq_notify(struct swr_cq *cq, u32 arm_mask);
 int swr_cq_move(struct swr_cq *cq, const struct swr_ring *ring, u32 most);

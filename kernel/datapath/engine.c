@@ -13,6 +13,7 @@ int __init swr_engines_start(void)
 	int err;
 
 	swr_simd_detect();
+	swr_budgets_start();
 
 	/* Storage runs over us, so both must make progress under memory pressure. */
 	swr_wq = alloc_workqueue("swroce", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
@@ -37,6 +38,7 @@ void swr_engines_stop(void)
 	swr_priorities_stop();
 	destroy_workqueue(swr_completion_wq);
 	destroy_workqueue(swr_wq);
+	swr_budgets_stop();
 	for_each_possible_cpu(cpu)
 		swr_pool_drain(&per_cpu(swr_cpus, cpu).tx.pool);
 }
@@ -48,6 +50,8 @@ int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
 	mutex_init(&engine->groups_lock);
 	INIT_LIST_HEAD(&engine->groups);
 	swr_poller_init(&engine->poller);
+	for (int i = 0; i < SWR_NR_BANDS; i++)
+		swr_band_init(&engine->bands[i]);
 
 	err = swr_table_init(&engine->qps, SWR_MAX_QP);
 	if (err)
@@ -74,6 +78,8 @@ destroy_qps:
 void swr_engine_destroy(struct swr_engine *engine)
 {
 	swr_poller_stop(&engine->poller);
+	for (int i = 0; i < SWR_NR_BANDS; i++)
+		swr_band_stop(&engine->bands[i]);
 	synchronize_net();
 	/* The addresses' cached routes must go before the namespace can. */
 	rcu_barrier();

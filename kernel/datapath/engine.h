@@ -7,9 +7,10 @@
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
 
-#include "sched/doorbell.h"
 #include "net/port.h"
 #include "net/routing.h"
+#include "sched/band.h"
+#include "sched/poller.h"
 #include "table.h"
 
 #define SWR_MAX_QP	65536
@@ -23,7 +24,8 @@ struct swr_engine {
 	struct swr_table ahs;		/* of user space; kernel users post pointers */
 	struct swr_qp __rcu *gsi;	/* QP1 */
 	struct swr_poller poller;
-	atomic_t held_bytes;		/* by all QPs, from beyond gaps */
+	struct swr_band bands[SWR_NR_BANDS];
+	atomic_t ooo_bytes;		/* in the out-of-order queues of all QPs */
 
 	struct mutex groups_lock;	/* writers of @groups */
 	struct list_head groups;
@@ -38,7 +40,7 @@ struct swr_ah {
 	struct rcu_head rcu;
 };
 
-/* QPs and asynchronous events run on the first, completion handlers on the second. */
+/* Deferred turns and asynchronous events run on the first, completion handlers on the second. */
 extern struct workqueue_struct *swr_wq;
 extern struct workqueue_struct *swr_completion_wq;
 

@@ -3,15 +3,15 @@
 #ifndef SWR_DATAPATH_INCOMING_H
 #define SWR_DATAPATH_INCOMING_H
 
-#include "sched/turn.h"
+#include "datapath/datapath.h"
 
-/* A payload that needs no check: a held packet's, or one still in its sender's memory. */
+/* A payload that needs no check: from an out-of-order queue, or in its sender's memory. */
 struct swr_origin {
 	struct swr_span span;
 	struct swr_table *keys;
 	struct swr_subject who;
-	struct swr_loan *loan;		/* if set, it must still have this number */
-	u32 loan_number;
+	struct swr_generation *generation;	/* if set, it must still have this number */
+	u32 generation_number;
 };
 
 struct swr_incoming {
@@ -37,20 +37,21 @@ static inline struct swr_reader swr_payload(const struct swr_incoming *in)
 }
 
 /* Whether @qp takes packets with these addresses. @ifindex is 0 if they never left the host. */
-static inline bool swr_qp_accepts(const struct swr_qp *qp, const struct in6_addr *from,
+static inline bool swr_qp_accepts(struct swr_qp *qp, const struct in6_addr *from,
 				  const struct in6_addr *to, bool v1, int ifindex)
 {
 	const struct swr_av *av = &qp->flow.route.av;
 
 	if (qp->dead)
 		return false;
-	if (qp->conn.attr.type == SWR_QP_UD || qp->conn.state < SWR_STATE_RTR)
+	if (ipv6_addr_equal(from, &av->dst) && ipv6_addr_equal(to, &av->src) && v1 == av->v1 &&
+	    (!ifindex || ifindex == av->ifindex))
 		return true;
-	return ipv6_addr_equal(from, &av->dst) && ipv6_addr_equal(to, &av->src) && v1 == av->v1 &&
-	       (!ifindex || ifindex == av->ifindex);
+	/* Before RTR it has no peer, and the transport counts the packet under its state. */
+	return qp->type == SWR_QP_UD || swr_conn_state(swr_qp_conn(qp)) < SWR_STATE_RTR;
 }
 
 bool swr_incoming_verify(const struct swr_incoming *in);
-void swr_place_middles(struct swr_qp *qp, struct swr_rx *rx, const struct swr_middles *run);
+void swr_place_middles(struct swr_qp *qp, struct swr_rx *rx, const struct swr_middles *middles);
 
 #endif

@@ -2,17 +2,18 @@
 /*
  * RC between two QPs of one namespace, with one copy and no packets.
  *
- * No CPU holds two QPs' locks, so the sender leaves a description of each burst
+ * No CPU holds two QPs' locks, so the sender leaves a descriptor for each burst
  * in its peer's inbox and takes the peer's turn after its own. The transport
  * sees the same packets as ever, with their payload still in the sender's
- * memory. No parcel outlives the RCU section of the CPU that left it.
+ * memory. No descriptor outlives the RCU section of the CPU that left it.
  */
 #include <linux/slab.h>
 
 #include "datapath/incoming.h"
 #include "mem/cursor.h"
+#include "trace.h"
 
-struct parcel {
+struct loopback_desc {
 	struct llist_node node;
 	struct swr_burst burst;
 	struct swr_origin origin;
@@ -26,12 +27,12 @@ struct swr_qp *swr_loopback_peer(struct swr_qp *qp)
 {
 	const struct swr_address *address = swr_route_local_address(&qp->flow.route);
 
-	if (!address || !swr_setting(qp->conn.settings, direct) ||
+	if (!address || !swr_setting(swr_qp_settings(qp), direct) ||
 	    !swr_setting(&address->port->settings, direct))
 		return NULL;
 
 	return swr_qp_find(container_of(address->port, struct swr_engine, port),
-			   qp->conn.attr.dest_qpn);
+			   swr_conn_attr(swr_qp_conn(qp))->dest_qpn);
 }
 
 /* How many of the burst's packets its keys grant. */
@@ -47,75 +48,78 @@ static u32 granted_packets(struct swr_qp *qp, const struct swr_burst *burst)
 			break;
 	}
 	swr_cursor_close(&cursor);
+	if (unlikely(done != bytes))
+		trace_swroce_denied(swr_qp_conn(qp), cursor.fault);
 	return done == bytes ? burst->count : done >> burst->mtu_shift;
 }
 
-static struct parcel *pack(struct swr_qp *qp, const struct swr_burst *burst, u32 count)
+static struct loopback_desc *pack(struct swr_qp *qp, const struct swr_burst *burst, u32 count)
 {
 	const struct swr_span *source = &burst->source;
 	size_t tail = source->sge ? source->count * sizeof(*source->sge) : burst->length;
-	struct parcel *parcel = kmalloc(sizeof(*parcel) + tail, GFP_ATOMIC | __GFP_NOWARN);
+	struct loopback_desc *desc = kmalloc(sizeof(*desc) + tail, GFP_ATOMIC | __GFP_NOWARN);
 
-	if (!parcel)
+	if (!desc)
 		return NULL;
 
-	parcel->burst = *burst;
-	parcel->burst.count = count;
-	parcel->burst.wqe = NULL;
-	parcel->origin = (struct swr_origin){
+	desc->burst = *burst;
+	desc->burst.count = count;
+	desc->burst.wqe = NULL;
+	desc->origin = (struct swr_origin){
 		.span = *source,
 		.keys = &qp->engine->keys,
 		.who = qp->subject,
-		.loan = burst->wqe ? &qp->loan : NULL,
-		.loan_number = qp->loan.number,
+		.generation = burst->wqe ? &qp->generation : NULL,
+		.generation_number = qp->generation.number,
 	};
-	parcel->from = qp->flow.route.av.src;
-	parcel->to = qp->flow.route.av.dst;
+	desc->from = qp->flow.route.av.src;
+	desc->to = qp->flow.route.av.dst;
 	if (source->sge) {
-		memcpy(parcel->sge, source->sge, tail);
-		parcel->origin.span.sge = parcel->sge;
+		memcpy(desc->sge, source->sge, tail);
+		desc->origin.span.sge = desc->sge;
 	} else if (tail) {
-		memcpy(parcel->sge, source->bytes, tail);
-		parcel->origin.span.bytes = (const u8 *)parcel->sge;
+		memcpy(desc->sge, source->bytes, tail);
+		desc->origin.span.bytes = (const u8 *)desc->sge;
 	}
-	return parcel;
+	return desc;
 }
 
 /* As swr_host_send(). The caller must take a turn on @peer before its RCU section ends. */
 u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst)
 {
 	u32 count = granted_packets(qp, burst);
-	struct parcel *parcel = count ? pack(qp, burst, count) : NULL;
+	struct loopback_desc *desc = count ? pack(qp, burst, count) : NULL;
 
-	if (parcel)
-		llist_add(&parcel->node, &peer->inbox);
+	if (desc)
+		llist_add(&desc->node, &peer->inbox);
 	if (count < burst->count)
 		burst->status = SWROCE_WC_LOC_PROT_ERR;
 
-	swr_port_count(&qp->engine->port, parcel ? SWR_CNT_TX_PACKETS : SWR_CNT_TX_DROPPED, count);
+	swr_port_count(&qp->engine->port, desc ? SWR_CNT_TX_PACKETS : SWR_CNT_TX_DROPPED, count);
 	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, count));
 	return count;
 }
 
-/* A request is ending without its ACK. Parcels that are on their way count as lost. */
+/* A request is ending without its ACK. Its descriptors that are under way count as lost. */
 void swr_loopback_invalidate(struct swr_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 
-	spin_lock(&qp->loan.lock);
-	qp->loan.number++;
-	spin_unlock(&qp->loan.lock);
+	spin_lock(&qp->generation.lock);
+	qp->generation.number++;
+	spin_unlock(&qp->generation.lock);
 }
 
-static void unpack(struct swr_qp *qp, struct parcel *parcel)
+static void unpack(struct swr_qp *qp, struct loopback_desc *desc)
 {
-	struct swr_burst *burst = &parcel->burst;
-	struct swr_incoming in = { .origin = parcel->origin };
+	struct swr_burst *burst = &desc->burst;
+	struct swr_incoming in = { .origin = desc->origin };
 	u32 i;
 
 	swr_port_count(&qp->engine->port, SWR_CNT_RX_PACKETS, burst->count);
-	if (unlikely(!swr_qp_accepts(qp, &parcel->from, &parcel->to, false, 0))) {
-		swr_host_count(&qp->conn, qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE,
+	if (unlikely(!swr_qp_accepts(qp, &desc->from, &desc->to, false, 0))) {
+		swr_port_count(&qp->engine->port,
+			       qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE,
 			       burst->count);
 		return;
 	}
@@ -125,7 +129,7 @@ static void unpack(struct swr_qp *qp, struct parcel *parcel)
 	for (i = 0; i < burst->count; i++) {
 		swr_burst_select(burst, i);
 		in.pkt = burst->pkt;
-		swr_conn_receive(&qp->conn, &qp->turn, &in.pkt);
+		swr_conn_receive(swr_qp_conn(qp), &qp->turn, &in.pkt);
 		in.origin.span.offset += in.pkt.len;
 	}
 }
@@ -134,11 +138,11 @@ static void unpack(struct swr_qp *qp, struct parcel *parcel)
 void swr_loopback_receive(struct swr_qp *qp)
 {
 	struct llist_node *all = llist_reverse_order(llist_del_all(&qp->inbox));
-	struct parcel *parcel, *next;
+	struct loopback_desc *desc, *next;
 
-	llist_for_each_entry_safe(parcel, next, all, node) {
-		unpack(qp, parcel);
-		kfree(parcel);
+	llist_for_each_entry_safe(desc, next, all, node) {
+		unpack(qp, desc);
+		kfree(desc);
 	}
 	swr_simd_end(this_cpu_ptr(&swr_cpus.simd));
 }

@@ -1,34 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The transport's accesses to registered memory, other than payloads. */
-#include "sched/turn.h"
+#include "datapath/datapath.h"
 #include "mem/cursor.h"
+#include "trace.h"
+
+static bool key_allows(struct swr_conn *conn, const struct swroce_sge *range, u32 access,
+		       bool whole_region)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+	enum swr_outcome outcome;
+
+	outcome = swr_keys_check(&qp->engine->keys, &qp->subject, range, access, whole_region);
+	if (unlikely(outcome))
+		trace_swroce_denied(conn, outcome);
+	return outcome == SWR_DONE;
+}
 
 bool swr_host_check(struct swr_conn *conn, const struct swroce_sge *range, u32 access)
 {
-	struct swr_qp *qp = swr_conn_qp(conn);
-
-	return swr_keys_allow(&qp->engine->keys, &qp->subject, range, access, false);
-}
-
-bool swr_host_store(struct swr_conn *conn, const struct swr_span *to, const void *from, u32 len)
-{
-	struct swr_qp *qp = swr_conn_qp(conn);
-	struct swr_subject who = swr_span_subject(qp, to);
-	struct swr_cursor cursor;
-
-	swr_cursor_open(&cursor, &qp->engine->keys, &who, to, len);
-	while (len) {
-		u32 n = len;
-		u8 *place = swr_cursor_next(&cursor, &n);
-
-		if (!place)
-			break;
-		memcpy(place, from, n);
-		from += n;
-		len -= n;
-	}
-	swr_cursor_close(&cursor);
-	return !len;
+	return key_allows(conn, range, access, false);
 }
 
 static u64 apply_atomic(atomic64_t *word, const struct swr_pkt *pkt)
@@ -65,18 +55,18 @@ bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *orig
 	if (usable)
 		*original = apply_atomic(word, pkt);
 	swr_cursor_close(&cursor);
+	if (unlikely(!word))
+		trace_swroce_denied(conn, cursor.fault);
 	return usable;
 }
 
 bool swr_host_flush(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
 	struct swroce_sge range = { pkt->va, pkt->dma_len, pkt->rkey };
-	struct swr_qp *qp = swr_conn_qp(conn);
 
 	/* Earlier WRITEs were stores by a CPU, so a barrier makes them visible. */
 	smp_mb();
-	return swr_keys_allow(&qp->engine->keys, &qp->subject, &range, SWR_ACCESS_FLUSH_GLOBAL,
-			      pkt->flush & SWR_FLUSH_REGION);
+	return key_allows(conn, &range, SWR_ACCESS_FLUSH_GLOBAL, pkt->flush & SWR_FLUSH_REGION);
 }
 
 bool swr_host_invalidate(struct swr_conn *conn, u32 rkey)

@@ -1,87 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Packets from beyond a gap, within a limit for the QP and one for its device. */
+/* The out-of-order queues: packets from beyond a gap, within limits for the QP and its device. */
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "datapath/incoming.h"
 
-struct held {
+struct ooo_packet {
 	struct rb_node node;
 	struct swr_incoming in;
 };
 
-#define held_of(rb) rb_entry(rb, struct held, node)
+#define packet_of(rb) rb_entry(rb, struct ooo_packet, node)
 
 /* As the allocator rounds it. */
 static u32 cost_of(const struct swr_pkt *pkt)
 {
-	return roundup_pow_of_two(sizeof(struct held)) +
+	return roundup_pow_of_two(sizeof(struct ooo_packet)) +
 	       (pkt->len ? roundup_pow_of_two(pkt->len) : 0);
 }
 
 static bool reserve(struct swr_qp *qp, u32 cost)
 {
-	const struct swr_settings *settings = qp->conn.settings;
-	atomic_t *total = &qp->engine->held_bytes;
+	const struct swr_settings *settings = swr_qp_settings(qp);
+	atomic_t *total = &qp->engine->ooo_bytes;
 
-	if (qp->held_bytes + cost > swr_setting(settings, hold_qp_kib) * SZ_1K)
+	if (qp->ooo_bytes + cost > swr_setting(settings, hold_qp_kib) * SZ_1K)
 		return false;
 	if ((u32)atomic_add_return(cost, total) > swr_setting(settings, hold_device_kib) * SZ_1K) {
 		atomic_sub(cost, total);
 		return false;
 	}
-	qp->held_bytes += cost;
+	qp->ooo_bytes += cost;
 	return true;
 }
 
 static void release(struct swr_qp *qp, u32 cost)
 {
-	qp->held_bytes -= cost;
-	atomic_sub(cost, &qp->engine->held_bytes);
+	qp->ooo_bytes -= cost;
+	atomic_sub(cost, &qp->engine->ooo_bytes);
 }
 
-static struct held *copy(struct swr_qp *qp, const struct swr_incoming *in)
+static struct ooo_packet *copy(struct swr_qp *qp, const struct swr_incoming *in)
 {
 	const gfp_t gfp = GFP_NOWAIT | __GFP_NOWARN | __GFP_NOMEMALLOC | __GFP_ACCOUNT;
 	struct mem_cgroup *before = set_active_memcg(qp->memcg);
-	struct held *held = kmalloc(sizeof(*held), gfp);
+	struct ooo_packet *packet = kmalloc(sizeof(*packet), gfp);
 	u8 *payload = kmalloc(in->pkt.len, gfp);
 
 	set_active_memcg(before);
-	if (!held || !payload) {
-		kfree(held);
+	if (!packet || !payload) {
+		kfree(packet);
 		kfree(payload);
 		return NULL;
 	}
 	swr_reader_copy(swr_payload(in), payload, in->pkt.len);
-	held->in = (struct swr_incoming){ .pkt = in->pkt, .origin.span.bytes = payload };
-	return held;
+	packet->in = (struct swr_incoming){ .pkt = in->pkt, .origin.span.bytes = payload };
+	return packet;
 }
 
 static int compare(const void *psn, const struct rb_node *node)
 {
-	return swr_psn_diff(*(const u32 *)psn, held_of(node)->in.pkt.psn);
+	return swr_psn_diff(*(const u32 *)psn, packet_of(node)->in.pkt.psn);
 }
 
 static bool is_before(struct rb_node *node, const struct rb_node *other)
 {
-	return compare(&held_of(node)->in.pkt.psn, other) < 0;
+	return compare(&packet_of(node)->in.pkt.psn, other) < 0;
 }
 
 bool swr_host_ooo_add(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt)
 {
 	const struct swr_incoming *in = swr_incoming(pkt);
 	struct swr_qp *qp = swr_conn_qp(conn);
-	struct held *held;
+	struct ooo_packet *packet;
 
-	if (!in->rx || rb_find(&pkt->psn, &qp->held[side], compare))
+	if (!in->rx || rb_find(&pkt->psn, &qp->ooo_queue[side], compare))
 		return false;
 
 	if (reserve(qp, cost_of(pkt))) {
-		held = copy(qp, in);
-		if (held) {
-			rb_add(&held->node, &qp->held[side], is_before);
+		packet = copy(qp, in);
+		if (packet) {
+			rb_add(&packet->node, &qp->ooo_queue[side], is_before);
 			return true;
 		}
 		release(qp, cost_of(pkt));
@@ -92,16 +92,16 @@ bool swr_host_ooo_add(struct swr_conn *conn, enum swr_side side, const struct sw
 
 const struct swr_pkt *swr_host_ooo_first(struct swr_conn *conn, enum swr_side side)
 {
-	struct rb_node *first = rb_first(&swr_conn_qp(conn)->held[side]);
+	struct rb_node *first = rb_first(&swr_conn_qp(conn)->ooo_queue[side]);
 
-	return first ? &held_of(first)->in.pkt : NULL;
+	return first ? &packet_of(first)->in.pkt : NULL;
 }
 
-static void free_held(struct swr_qp *qp, struct held *held)
+static void free_packet(struct swr_qp *qp, struct ooo_packet *packet)
 {
-	release(qp, cost_of(&held->in.pkt));
-	kfree(held->in.origin.span.bytes);
-	kfree(held);
+	release(qp, cost_of(&packet->in.pkt));
+	kfree(packet->in.origin.span.bytes);
+	kfree(packet);
 }
 
 void swr_host_ooo_drop(struct swr_conn *conn, enum swr_side side, u32 psn, u32 end)
@@ -109,23 +109,23 @@ void swr_host_ooo_drop(struct swr_conn *conn, enum swr_side side, u32 psn, u32 e
 	struct swr_qp *qp = swr_conn_qp(conn);
 	struct rb_node *node, *next;
 
-	for (node = rb_first(&qp->held[side]); node && compare(&end, node) > 0; node = next) {
+	for (node = rb_first(&qp->ooo_queue[side]); node && compare(&end, node) > 0; node = next) {
 		next = rb_next(node);
 		if (compare(&psn, node) > 0)
 			continue;
-		rb_erase(node, &qp->held[side]);
-		free_held(qp, held_of(node));
+		rb_erase(node, &qp->ooo_queue[side]);
+		free_packet(qp, packet_of(node));
 	}
 }
 
 void swr_ooo_purge(struct swr_qp *qp)
 {
-	struct held *held, *next;
+	struct ooo_packet *packet, *next;
 	int side;
 
 	for (side = 0; side < SWR_NR_SIDES; side++) {
-		rbtree_postorder_for_each_entry_safe(held, next, &qp->held[side], node)
-			free_held(qp, held);
-		qp->held[side] = RB_ROOT;
+		rbtree_postorder_for_each_entry_safe(packet, next, &qp->ooo_queue[side], node)
+			free_packet(qp, packet);
+		qp->ooo_queue[side] = RB_ROOT;
 	}
 }

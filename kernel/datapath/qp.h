@@ -15,6 +15,9 @@
 #include "mem/range.h"
 #include "net/tx.h"
 #include "queue/snapshot.h"
+#include "sched/doorbell.h"
+#include "sched/share.h"
+#include "sched/worker.h"
 #include "transport/conn.h"
 
 struct swr_sq {
@@ -24,7 +27,7 @@ struct swr_sq {
 	u32 copy_size;
 	u32 retired;		/* these two count as the transport does */
 	u32 fetched;
-	bool dry;		/* this turn asked for more than was posted */
+	bool empty;		/* this turn asked for more than was posted */
 };
 
 /* A QP's own receive queue, or a shared one. */
@@ -37,10 +40,10 @@ struct swr_rq {
 	struct work_struct *limit_work;
 };
 
-/* A QP's leave to a peer on this host to read the buffers of its requests. */
-struct swr_loan {
+/* A peer on this host reads a request's buffers only while this has not changed. */
+struct swr_generation {
 	spinlock_t lock;	/* held while the peer copies; inside either QP's lock */
-	u32 number;		/* changes, under both locks, when the buffers are taken back */
+	u32 number;		/* changes under both locks */
 };
 
 struct swr_qp_stats {
@@ -52,45 +55,64 @@ struct swr_qp_stats {
 
 struct swr_qp {
 	spinlock_t lock;	/* all that changes; taken with bottom halves off */
+	u8 type;		/* enum swr_qp_type */
 	bool dead;
-	bool deferred;		/* the worker is due, and does the sending */
+	bool deferred;		/* it waits for its worker, and until then sends only ACKs */
 	bool overrun;		/* a CQ has refused a completion */
-	u8 send_notify;		/* SWROCE_ARM_* that this turn's completions satisfy */
-	u8 recv_notify;
+
+	/* The present turn. */
 	struct swr_turn turn;
-	struct swr_conn conn;
+	u32 granted;		/* packets for each side, at its start */
+	bool in_softirq;	/* they come out of the CPU's budget */
+	u8 send_notify;		/* SWROCE_ARM_* that its completions satisfy */
+	u8 recv_notify;
+
 	struct swr_sq sq;
 	struct swr_rq *rq;
 	struct swr_rqe *rqe;	/* the copy of the receive in hand */
 	struct swr_cq *send_cq;
 	struct swr_cq *recv_cq;
+	u32 last_send_cqe;	/* see struct swr_cqe_extra */
+	u32 last_recv_cqe;
 	struct swr_subject subject;
 	struct swr_flow flow;
-	struct swr_watch watch;
 	struct swr_qp_stats stats;
 
-	struct rb_root held[SWR_NR_SIDES];
-	u32 held_bytes;
+	/* What brings the next turn. */
+	struct swr_share share;
+	struct swr_linger linger;
+	struct swr_polling polling;
+	u64 timer_at;		/* SWR_NEVER if the timer is off */
+	struct hrtimer timer;
+	struct swr_worker *worker;	/* of its context; a kernel user's QP has @work instead */
+	struct list_head worker_node;	/* under the worker's lock */
+	struct work_struct work;
+
+	struct rb_root ooo_queue[SWR_NR_SIDES];
+	u32 ooo_bytes;
 	struct mem_cgroup *memcg;	/* of its creator, who pays for them */
-	struct swr_loan loan;
-	struct llist_head inbox;	/* from a peer on this host; needs no lock to add to */
+
+	bool looped;		/* its packets last went straight to a peer on this host */
+	struct swr_generation generation;
+	struct llist_head inbox;	/* from such a peer; needs no lock to add to */
+
+	unsigned long events;	/* enum swr_event, for @event_work to deliver */
+	struct work_struct event_work;
 
 	struct swr_entry entry;
 	struct swr_engine *engine;
 	struct ib_qp *ibqp;
-	const void *owner;	/* who may ring its doorbell; compared, never followed */
 	struct swr_rq own_rq;
-
-	u64 timer_at;		/* SWR_NEVER if the timer is off */
-	struct hrtimer timer;
-	struct work_struct work;
-	unsigned long events;	/* enum swr_event, for the worker to deliver */
 	struct rcu_head rcu;
+
+	/* The transport's. */
+	void *replies;
+	u64 conn[];
 };
 
 struct swr_qp_config {
 	struct ib_qp *ibqp;
-	const void *owner;
+	struct swr_worker *worker;
 	const void *pd;
 	struct swr_send_limits limits;
 	struct swr_ring sq;
@@ -101,6 +123,26 @@ struct swr_qp_config {
 	struct swr_cq *recv_cq;
 	bool gsi;
 };
+
+static inline struct swr_conn *swr_qp_conn(struct swr_qp *qp)
+{
+	return (struct swr_conn *)qp->conn;
+}
+
+static inline struct swr_qp *swr_conn_qp(struct swr_conn *conn)
+{
+	return (void *)conn - offsetof(struct swr_qp, conn);
+}
+
+static inline const struct swr_settings *swr_qp_settings(const struct swr_qp *qp)
+{
+	return &qp->engine->port.settings;
+}
+
+static inline bool swr_qp_has_srq(const struct swr_qp *qp)
+{
+	return qp->rq != &qp->own_rq;
+}
 
 /* Under RCU. The QP may be dead. */
 static inline struct swr_qp *swr_qp_find(struct swr_engine *engine, u32 qpn)
@@ -114,20 +156,10 @@ static inline struct swr_qp *swr_qp_find(struct swr_engine *engine, u32 qpn)
 }
 
 struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_config *config);
-void swr_qp_destroy(struct swr_qp *qp);
+void swr_qp_stop(struct swr_qp *qp);
+void swr_qp_free(struct swr_qp *qp);
 
-/* Runs a turn now, or soon where the context forbids. Any context. */
-void swr_qp_kick(struct swr_qp *qp);
-
-/* The same for user space, which may be spared the next few. Fails if @qp is dead. */
-bool swr_qp_doorbell(struct swr_qp *qp);
-
-/* Runs a full turn now, even if the worker is due. Process context. */
-void swr_qp_catch_up(struct swr_qp *qp);
-
-/* Between these two the caller may change qp->conn's attributes and state. */
-void swr_qp_lock(struct swr_qp *qp) __acquires(&qp->lock) __acquires(RCU);
-void swr_qp_unlock(struct swr_qp *qp) __releases(&qp->lock) __releases(RCU);
+/* In a turn. */
 void swr_qp_reset(struct swr_qp *qp);
 void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av);
 

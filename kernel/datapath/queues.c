@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The transport's view of a QP's rings, and the flags that the rings show in return. */
-#include "sched/turn.h"
+#include "datapath/datapath.h"
 
 static struct swr_wqe *copy_at(const struct swr_sq *sq, u32 index)
 {
@@ -24,17 +24,21 @@ struct swr_wqe *swr_host_send_wqe(struct swr_conn *conn, u32 index)
 		return copy_at(sq, index);
 	if (swr_ring_posted(&sq->ring) > sq->fetched - sq->retired)
 		return fetch(sq);
-	sq->dry = true;
+	sq->empty = true;
 	return NULL;
 }
 
 /* Returns the SWROCE_ARM_* bits that the completion satisfies. */
 static u8 complete_to(struct swr_qp *qp, struct swr_cq *cq, struct swroce_cqe *cqe, bool solicited)
 {
+	u32 *last = cq == qp->send_cq ? &qp->last_send_cqe : &qp->last_recv_cqe;
+
 	cqe->qp_num = qp->subject.qpn;
-	if (cq->kernel)
+	if (cq->kernel) {
 		swr_cqe_extra(cqe)->qp = qp->ibqp;
-	if (unlikely(!swr_cq_push(cq, cqe)))
+		swr_cqe_extra(cqe)->previous = *last;
+	}
+	if (unlikely(!swr_cq_push(cq, cqe, last)))
 		qp->overrun = true;
 	return solicited || cqe->status ? SWROCE_ARM_NEXT | SWROCE_ARM_SOLICITED : SWROCE_ARM_NEXT;
 }
@@ -72,7 +76,7 @@ const struct swr_rqe *swr_host_take_recv(struct swr_conn *conn)
 	struct swr_qp *qp = swr_conn_qp(conn);
 	const struct swr_rqe *rqe;
 
-	if (!conn->attr.shared_rq)
+	if (!swr_qp_has_srq(qp))
 		return take(qp->rq, qp->rqe);
 
 	spin_lock(&qp->rq->lock);
@@ -117,22 +121,23 @@ static bool show_flags(struct swr_ring *ring, u32 flags, u32 seen)
 }
 
 /*
- * A send queue needs no doorbell unless it has run dry: whatever else stopped
- * it (the window, a fence, a timer, the budget) ends with another turn. A
- * receive queue needs one only to be flushed. Returns true if a turn is due.
+ * A send queue needs no doorbell unless it is empty: whatever else stopped
+ * it (the window, a fence, a timer, the band, the budget) ends with another
+ * turn. A receive queue needs one only to be flushed. Returns true if a turn is
+ * due.
  */
 bool swr_queues_advertise(struct swr_qp *qp)
 {
-	enum swr_state state = qp->conn.state;
+	enum swr_state state = qp->turn.state;
 	struct swr_sq *sq = &qp->sq;
-	u32 flags = swr_watch_flags(qp);
+	u32 flags = swr_doorbell_flags(qp);
 	bool missed;
 
-	if (!sq->dry)
+	if (!sq->empty)
 		flags = 0;
 	missed = show_flags(&sq->ring, state < SWR_STATE_RTS ? SWROCE_RING_CLOSED : flags,
 			    sq->fetched - sq->retired);
-	if (qp->conn.attr.shared_rq)
+	if (swr_qp_has_srq(qp))
 		return missed;
 
 	flags = state == SWR_STATE_ERR ? SWROCE_RING_DOORBELL : 0;
@@ -144,7 +149,7 @@ bool swr_queues_advertise(struct swr_qp *qp)
 void swr_queues_close(struct swr_qp *qp)
 {
 	swr_ring_set_flags(&qp->sq.ring, SWROCE_RING_CLOSED);
-	if (!qp->conn.attr.shared_rq)
+	if (!swr_qp_has_srq(qp))
 		swr_ring_set_flags(&qp->own_rq.ring, SWROCE_RING_CLOSED);
 }
 
@@ -160,7 +165,7 @@ void swr_queues_reset(struct swr_qp *qp)
 	qp->sq.fetched = 0;
 	qp->sq.retired = 0;
 	discard(&qp->sq.ring);
-	if (!qp->conn.attr.shared_rq)
+	if (!swr_qp_has_srq(qp))
 		discard(&qp->own_rq.ring);
 }
 

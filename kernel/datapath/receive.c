@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a received batch to its QPs. */
-#include "datapath/mcast.h"
 #include "datapath/incoming.h"
+#include "datapath/mcast.h"
+#include "sched/turn.h"
 
 static void drop(const struct swr_incoming *in, enum swr_counter reason)
 {
@@ -9,7 +10,7 @@ static void drop(const struct swr_incoming *in, enum swr_counter reason)
 }
 
 /* All packets of a batch have the same addresses, so this holds for a turn. */
-static bool is_source_ok(const struct swr_qp *qp, const struct swr_rx *rx)
+static bool is_source_ok(struct swr_qp *qp, const struct swr_rx *rx)
 {
 	return swr_qp_accepts(qp, &rx->from, &rx->to->gid, rx->to->v1,
 			      rx->looped ? 0 : rx->to->ifindex);
@@ -22,7 +23,7 @@ static void feed(struct swr_qp *qp, const struct swr_incoming *in, bool source_o
 		return;
 	}
 	swr_qp_count_received(qp, in->pkt.len);
-	swr_conn_receive(&qp->conn, &qp->turn, &in->pkt);
+	swr_conn_receive(swr_qp_conn(qp), &qp->turn, &in->pkt);
 }
 
 /* Parses the current packet, or failing that the next that is well formed. */
@@ -59,7 +60,7 @@ static void feed_group(struct swr_engine *engine, const struct swr_incoming *in)
 		return;
 	}
 	list_for_each_entry_rcu(member, &group->members, node) {
-		swr_turn_begin(member->qp);
+		swr_turn_begin(member->qp, true);
 		feed(member->qp, in, is_source_ok(member->qp, in->rx));
 		swr_turn_end(member->qp);
 	}
@@ -70,7 +71,7 @@ static void feed_middles(struct swr_qp *qp, const struct swr_incoming *in)
 {
 	struct swr_middles middles __uninitialized;
 
-	if (!in->rx->congested && swr_conn_expect_middles(&qp->conn, &in->pkt, &middles))
+	if (!in->rx->congested && swr_conn_expect_middles(swr_qp_conn(qp), &in->pkt, &middles))
 		swr_place_middles(qp, in->rx, &middles);
 }
 
@@ -86,7 +87,7 @@ static bool feed_qp(struct swr_engine *engine, struct swr_incoming *in)
 		return parse_next(in);
 	}
 
-	swr_turn_begin(qp);
+	swr_turn_begin(qp, true);
 	source_ok = is_source_ok(qp, in->rx);
 	do {
 		feed(qp, in, source_ok);

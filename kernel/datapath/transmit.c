@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a burst to packets in a batch, with one pass over the payload. */
-#include "sched/turn.h"
+#include "datapath/datapath.h"
 #include "mem/cursor.h"
 #include "trace.h"
 
@@ -36,8 +36,8 @@ static noinline_for_stack bool address_datagram(struct swr_qp *qp, struct swr_bu
 	if (!memcmp(&av, &flow->route.av, sizeof(av)))
 		return true;
 
-	swr_send_flush(qp);
-	if (flow->retry_at)
+	swr_transmit_flush(qp);
+	if (flow->requeued.page)
 		return false;
 	swr_route_set(&flow->route, &av);
 	return true;
@@ -105,14 +105,22 @@ static u32 write_middles(struct swr_cpu *cpu, struct swr_burst *burst, u32 i, u3
 	return i;
 }
 
-/* Returns false if the flow is stalled. @packets of that @size are about to be written. */
+/* @packets of that @size are about to be written. If it fails, the flow will try again. */
 static __always_inline bool make_room(struct swr_cpu *cpu, struct swr_qp *qp, u32 size, u32 packets)
 {
 	if (swr_tx_fits(&cpu->tx, size))
 		return true;
 	if (cpu->tx.batch.segment)
-		swr_send_flush(qp);
-	return swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, size * packets);
+		swr_transmit_flush(qp);
+	return likely(!qp->flow.requeued.page) &&
+	       swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, size * packets);
+}
+
+static u8 contents_of(const struct swr_burst *burst)
+{
+	if (burst->kind == SWR_BURST_ACK)
+		return 0;
+	return burst->kind == SWR_BURST_REQUEST ? SWR_BATCH_REQUESTS : SWR_BATCH_REPLIES;
 }
 
 /* An ACK, or any other packet that is all header. */
@@ -125,7 +133,7 @@ static bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 	if (!make_room(cpu, qp, size, 1))
 		return false;
 	write_packet(cpu, &burst->pkt, size, 0, NULL);
-	cpu->tx.batch.requests |= !!burst->wqe;
+	cpu->tx.batch.contents |= contents_of(burst);
 	return true;
 }
 
@@ -147,53 +155,83 @@ static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct 
 			burst->status = SWROCE_WC_LOC_PROT_ERR;
 			break;
 		}
-		cpu->tx.batch.requests |= !!burst->wqe;
+		cpu->tx.batch.contents |= contents_of(burst);
 		i++;
 		if (!(burst->pkt.op.flags & SWR_ONLY))
 			i = write_middles(cpu, burst, i, size, &source);
 	}
 	swr_cursor_close(&source);
 
+	if (unlikely(burst->status))
+		trace_swroce_denied(swr_qp_conn(qp), source.fault);
 	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, i));
 	return i;
+}
+
+/* A batch of its own, because it has its own priority. It passes whatever is waiting. */
+static noinline u32 send_cnp(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
+{
+	struct swr_cursor source;
+	u32 size;
+
+	swr_transmit_flush(qp);
+	swr_route_refresh(&qp->flow.route);
+	swr_burst_select(burst, 0);
+	size = swr_pkt_size(&burst->pkt);
+	if (!swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, size))
+		return 0;
+
+	swr_cursor_open(&source, NULL, NULL, &burst->source, burst->length);
+	write_packet(cpu, &burst->pkt, size, burst->length, &source);
+	cpu->tx.batch.contents = SWR_BATCH_CNP;
+	swr_transmit_flush(qp);
+	return 1;
+}
+
+/* Refreshes the route. Returns the peer, if it is on this host and can do without packets. */
+static struct swr_qp *find_way(struct swr_qp *qp)
+{
+	struct swr_qp *peer = NULL;
+
+	swr_route_refresh(&qp->flow.route);
+	/* The others free their buffers as they send, so nobody can read them later. */
+	if (qp->flow.route.local_ifindex && qp->type == SWR_QP_RC)
+		peer = swr_loopback_peer(qp);
+	if (unlikely(qp->looped != !!peer)) {
+		qp->looped = peer;
+		swr_conn_attr(swr_qp_conn(qp))->fence_all = peer;
+	}
+	return peer;
+}
+
+/* An ACK needs no room, but it must not overtake the replies before it. */
+static bool may_send(struct swr_qp *qp, struct swr_burst *burst)
+{
+	if (unlikely(qp->flow.requeued.page) ||
+	    !swr_flow_in_order(&qp->flow, burst->kind == SWR_BURST_REQUEST, qp->turn.now))
+		return false;
+	return burst->kind == SWR_BURST_ACK || swr_share_admit(qp, burst);
 }
 
 u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 {
 	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
 	struct swr_qp *qp = swr_conn_qp(conn);
-	struct swr_qp *peer = cpu->peer;
 	u32 taken;
 
-	if (conn->attr.type == SWR_QP_UD && !address_datagram(qp, burst))
+	if (unlikely(burst->kind == SWR_BURST_CNP))
+		return send_cnp(cpu, qp, burst);
+	if (qp->type == SWR_QP_UD && !address_datagram(qp, burst))
 		return 0;
+	if (!cpu->peer && !cpu->tx.batch.segment)
+		cpu->peer = find_way(qp);
 
-	if (!peer && !cpu->tx.batch.segment) {
-		swr_route_refresh(&qp->flow.route);
-		/* The others free their buffers as they send, so nobody can read them later. */
-		if (qp->flow.route.local_ifindex && conn->attr.type == SWR_QP_RC)
-			peer = swr_loopback_peer(qp);
-		cpu->peer = peer;
-		conn->attr.fence_all = peer;
-	}
-
-	if (peer)
-		taken = swr_loopback_send(qp, peer, burst);
+	if (cpu->peer)
+		taken = swr_loopback_send(qp, cpu->peer, burst);
+	else if (!may_send(qp, burst))
+		return 0;
 	else
 		taken = burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
 	trace_swroce_send(conn, burst, taken);
 	return taken;
-}
-
-bool swr_host_backlogged(struct swr_conn *conn)
-{
-	return swr_flow_holds_requests(&swr_conn_qp(conn)->flow);
-}
-
-void swr_host_send_cnp(struct swr_conn *conn, const struct swr_pkt *cnp)
-{
-	struct swr_qp *qp = swr_conn_qp(conn);
-
-	swr_send_flush(qp);
-	swr_flow_send_cnp(&qp->flow, cnp);
 }

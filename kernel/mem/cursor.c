@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "mem/cursor.h"
 
+static bool fail(struct swr_cursor *cursor, enum swr_outcome fault)
+{
+	cursor->fault = fault;
+	return false;
+}
+
+/*
+ * While our partner has a region locked we must not wait for a writer, who may
+ * be waiting for that one. The caller closes both cursors and starts again.
+ */
 static bool lock_region(struct swr_cursor *cursor, struct swr_region *region)
 {
-	if (!cursor->partner || !cursor->partner->region) {
+	if (!cursor->partner || !cursor->partner->region)
 		swr_region_read_lock(region);
-	} else if (unlikely(!swr_region_read_trylock(region))) {
-		cursor->gave_way = true;
-		return false;
-	}
+	else if (unlikely(!swr_region_read_trylock(region)))
+		return fail(cursor, SWR_TRY_LATER);
 	cursor->region = region;
 	return true;
 }
@@ -18,23 +26,28 @@ static noinline bool enter(struct swr_cursor *cursor)
 {
 	const struct swroce_sge *sge = cursor->sge;
 	struct swr_region *region;
+	enum swr_outcome outcome;
 	u32 length;
 	u64 addr;
 
 	swr_cursor_close(cursor);
 	for (; cursor->count && cursor->skip >= sge->length; cursor->count--, sge++)
 		cursor->skip -= sge->length;
-	if (!cursor->count)
-		return false;
+	if (!cursor->count || !cursor->wanted)
+		return fail(cursor, SWR_DENIED_RANGE);
 
 	region = swr_region_find(cursor->keys, sge->lkey);
-	if (!region || !lock_region(cursor, region))
+	if (!region)
+		return fail(cursor, SWR_DENIED_KEY);
+	if (!lock_region(cursor, region))
 		return false;
 
 	addr = sge->addr + cursor->skip;
 	length = min(sge->length - cursor->skip, cursor->wanted);
-	if (!swr_grant_allows(&region->grant, cursor->who, sge->lkey, addr, length, cursor->access))
-		return false;
+	outcome = swr_grant_check(&region->grant, cursor->who, sge->lkey, addr, length,
+				  cursor->access);
+	if (unlikely(outcome))
+		return fail(cursor, outcome);
 
 	cursor->position = addr - region->grant.iova + region->pages.offset;
 	cursor->entry_left = length;
@@ -42,7 +55,7 @@ static noinline bool enter(struct swr_cursor *cursor)
 	cursor->sge = sge + 1;
 	cursor->count--;
 	cursor->skip = 0;
-	return length;
+	return true;
 }
 
 bool swr_cursor_refill(struct swr_cursor *cursor)
@@ -61,7 +74,7 @@ bool swr_cursor_refill(struct swr_cursor *cursor)
 		u64 size = BIT_ULL(pages->shift), offset = cursor->position & (size - 1);
 
 		if (unlikely(!page))
-			return false;
+			return fail(cursor, SWR_DENIED_UNMAPPED);
 		cursor->extent = page + offset;
 		cursor->extent_left = min_t(u64, cursor->entry_left, size - offset);
 	}
@@ -97,19 +110,19 @@ bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 le
 }
 
 /* Whether the key grants @range now, or with @whole_region whatever it covers. */
-bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
-		    const struct swroce_sge *range, u32 access, bool whole_region)
+enum swr_outcome swr_keys_check(struct swr_table *keys, const struct swr_subject *who,
+				const struct swroce_sge *range, u32 access, bool whole_region)
 {
 	struct swr_region *region = swr_region_find(keys, range->lkey);
-	bool allowed;
+	enum swr_outcome outcome;
 
 	if (!region)
-		return false;
+		return SWR_DENIED_KEY;
 
 	swr_region_read_lock(region);
-	allowed = swr_grant_allows(&region->grant, who, range->lkey,
-				   whole_region ? region->grant.iova : range->addr,
-				   whole_region ? 0 : range->length, access);
+	outcome = swr_grant_check(&region->grant, who, range->lkey,
+				  whole_region ? region->grant.iova : range->addr,
+				  whole_region ? 0 : range->length, access);
 	swr_region_read_unlock(region);
-	return allowed;
+	return outcome;
 }

@@ -22,7 +22,7 @@ struct swr_cursor {
 	u32 skip;
 	u32 wanted;		/* bytes not yet granted */
 	u32 access;
-	bool gave_way;		/* failed, so that @partner lets go and a writer can finish */
+	enum swr_outcome fault;	/* why it has no more bytes, once it has none */
 	const struct swr_cursor *partner;	/* another that is open on this CPU */
 	struct swr_table *keys;
 	const struct swr_subject *who;
@@ -43,7 +43,7 @@ static inline void swr_cursor_open(struct swr_cursor *cursor, struct swr_table *
 	cursor->wanted = length;
 	cursor->access = span->access;
 	cursor->partner = NULL;
-	cursor->gave_way = false;
+	cursor->fault = SWR_DONE;
 	cursor->keys = keys;
 	cursor->who = who;
 }
@@ -58,7 +58,7 @@ static inline void swr_cursor_close(struct swr_cursor *cursor)
 	cursor->region = NULL;
 }
 
-/* Returns the next bytes and cuts *@length down to how many, or NULL on a fault. */
+/* Returns the next bytes and cuts *@length down to how many, or NULL and sets the fault. */
 static inline u8 *swr_cursor_next(struct swr_cursor *cursor, u32 *length)
 {
 	u8 *extent;
@@ -91,7 +91,7 @@ static inline bool swr_cursor_publish(struct swr_cursor *cursor, const u8 *from,
 	return true;
 }
 
-bool swr_keys_allow(struct swr_table *keys, const struct swr_subject *who,
-		    const struct swroce_sge *range, u32 access, bool whole_region);
+enum swr_outcome swr_keys_check(struct swr_table *keys, const struct swr_subject *who,
+				const struct swroce_sge *range, u32 access, bool whole_region);
 
 #endif

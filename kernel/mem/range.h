@@ -24,17 +24,29 @@ struct swr_subject {
 };
 
 /* No sum here can overflow, whatever the arguments. */
+static inline enum swr_outcome swr_grant_check(const struct swr_grant *grant,
+					       const struct swr_subject *who, u32 key, u64 addr,
+					       u64 length, u32 access)
+{
+	if (unlikely(!grant->valid || grant->key != key))
+		return SWR_DENIED_KEY;
+	if (unlikely(grant->pd != who->pd))
+		return SWR_DENIED_PD;
+	if (unlikely(grant->qpn && grant->qpn != who->qpn))
+		return SWR_DENIED_QP;
+	if (unlikely((access & ~grant->access) ||
+		     (grant->remote_only && !(access & SWR_ACCESS_REMOTE))))
+		return SWR_DENIED_RIGHTS;
+	if (unlikely(addr < grant->iova || length > grant->length ||
+		     addr - grant->iova > grant->length - length))
+		return SWR_DENIED_RANGE;
+	return SWR_DONE;
+}
+
 static inline bool swr_grant_allows(const struct swr_grant *grant, const struct swr_subject *who,
 				    u32 key, u64 addr, u64 length, u32 access)
 {
-	if (!grant->valid || grant->key != key || grant->pd != who->pd)
-		return false;
-	if ((access & ~grant->access) || (grant->qpn && grant->qpn != who->qpn))
-		return false;
-	if (grant->remote_only && !(access & SWR_ACCESS_REMOTE))
-		return false;
-	return addr >= grant->iova && length <= grant->length &&
-	       addr - grant->iova <= grant->length - length;
+	return swr_grant_check(grant, who, key, addr, length, access) == SWR_DONE;
 }
 
 #endif

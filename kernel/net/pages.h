@@ -16,20 +16,25 @@ struct swr_pool {
 	u32 used;
 	u32 size;
 	u32 victim;
+
+	/* After an allocation has failed, we ask for smaller pages for a while. */
+	u32 orders_down;
+	unsigned long small_until;	/* in jiffies */
+
 	struct page *pages[SWR_POOL_PAGES];
 };
 
-bool swr_pool_turn_page(struct swr_pool *pool, u32 wanted);
+bool swr_pool_turn_page(struct swr_pool *pool, u32 least, u32 wanted);
 void swr_pool_drain(struct swr_pool *pool);
 
 /*
- * Makes room for @wanted bytes at pool->used, or where memory is short at
- * least for a packet. Called between batches, with bottom halves off.
+ * Makes room for @wanted bytes at pool->used, or where memory is short for at
+ * @least that many. Called between batches, with bottom halves off.
  */
-static inline bool swr_pool_prepare(struct swr_pool *pool, u32 wanted)
+static inline bool swr_pool_prepare(struct swr_pool *pool, u32 least, u32 wanted)
 {
 	return (pool->page && pool->size - pool->used >= wanted) ||
-	       swr_pool_turn_page(pool, wanted);
+	       swr_pool_turn_page(pool, least, wanted);
 }
 
 #endif

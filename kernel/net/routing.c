@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <net/arp.h>
 #include <net/inet_ecn.h>
 #include <net/ip6_route.h>
 #include <net/l3mdev.h>
+#include <net/ndisc.h>
 #include <net/route.h>
 #include <rdma/ib_verbs.h>
 
@@ -52,12 +54,29 @@ static u8 traffic_class(const struct swr_av *av)
 	return av->traffic_class & ~INET_ECN_MASK;
 }
 
+/*
+ * fq_codel and fq give each hash an equal share and serve new ones first, so a
+ * thousand QPs would leave a TCP flow nothing. We share fairly among QPs
+ * ourselves, and show the host just enough hashes to spread over its queues.
+ * Some users of a hash take its high bits and some its low ones. Any bits will
+ * do in between, as long as the hash is not 0.
+ */
+#define GROUP_BITS 3
+
+static u32 qdisc_hash(const struct swr_av *av)
+{
+	u32 group = hash_32(av->src_port, GROUP_BITS);
+
+	return group << (32 - GROUP_BITS) | ROCE_V2_UDP_DPORT << GROUP_BITS | group;
+}
+
 void swr_route_set(struct swr_route *route, const struct swr_av *av)
 {
 	struct udphdr udp = { .source = htons(av->src_port), .dest = htons(ROCE_V2_UDP_DPORT) };
 
 	swr_route_release(route);
 	route->av = *av;
+	route->hash = qdisc_hash(av);
 	route->ipv6 = av->v1 || !ipv6_addr_v4mapped(&av->dst);
 	memset(route->header, 0, sizeof(route->header));
 
@@ -171,6 +190,32 @@ static int local_ifindex(const struct swr_route *route, const struct swr_address
 const struct swr_address *swr_route_local_address(const struct swr_route *route)
 {
 	return swr_address_find(route->av.net, route->local_ifindex, &route->av.dst, false);
+}
+
+static struct neighbour *find_neighbour(const struct swr_route *route)
+{
+	const struct dst_entry *dst = route->dst;
+	const struct rtable *rt = (const struct rtable *)dst;
+	const struct in6_addr *next_hop = &rt->rt_gw6;
+
+	if (route->ipv6)
+		next_hop = rt6_nexthop((const struct rt6_info *)dst, &route->ip6.daddr);
+	else if (likely(rt->rt_gw_family != AF_INET6))
+		return __ipv4_neigh_lookup_noref(route->netdev,
+						 (__force u32)rt_nexthop(rt, route->ip4.daddr));
+	return IS_ENABLED(CONFIG_IPV6) ? __ipv6_neigh_lookup_noref(route->netdev, next_hop) : NULL;
+}
+
+/* Whether a packet would go on to the netdev, and not wait for ARP or neighbour discovery. */
+bool swr_route_has_neighbour(const struct swr_route *route)
+{
+	const struct neighbour *neighbour;
+
+	if (!route->dst || dst_xfrm(route->dst) ||
+	    (READ_ONCE(route->netdev->flags) & (IFF_NOARP | IFF_LOOPBACK)))
+		return true;
+	neighbour = find_neighbour(route);
+	return neighbour && (READ_ONCE(neighbour->nud_state) & NUD_VALID);
 }
 
 /* In @header, which is the route's template or a copy of it. */

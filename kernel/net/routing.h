@@ -31,6 +31,7 @@ struct swr_route {
 	struct dst_entry *dst;
 	u32 cookie;
 	u32 generation;
+	u32 hash;			/* for skb->hash */
 	bool ipv6;			/* or a GRH */
 	bool may_batch;
 	bool reacts_to_cnps;		/* its owner does, and so may send ECT */
@@ -52,6 +53,7 @@ void swr_route_set_class(const struct swr_route *route, void *header, u8 class);
 void swr_route_release(struct swr_route *route);
 struct net_device *swr_route_resolve(struct swr_route *route);
 const struct swr_address *swr_route_local_address(const struct swr_route *route);
+bool swr_route_has_neighbour(const struct swr_route *route);
 void swr_routes_invalidate(void);
 
 /* Under RCU. Sets route->netdev, to NULL if there is no route. */

@@ -20,42 +20,53 @@
 
 #define LEAST_PATH_MTU		512
 
-/* The waits double from 16 us to 1 ms. A batch counts as lost after a second, QP1's sooner. */
+/* The waits double from 16 us to 1 ms. */
 #define FIRST_WAIT_NS		16000ULL
 #define MAX_WAIT_SHIFT		6
-#define MAX_REFUSALS		1024
-#define MAX_GSI_REFUSALS	64
+
+/* Retries that take about 20 ms, and a second. */
+#define FEW_RETRIES		24
+#define MANY_RETRIES		1024
+
+/* A queue from which nothing has left for this long is taken to be paused. */
+#define PAUSED_AFTER		DIV_ROUND_UP(HZ, 100)
 
 void swr_flow_init(struct swr_flow *flow, struct swr_port *port, enum swr_qp_type type)
 {
 	*flow = (struct swr_flow){
 		.port = port,
 		.ip_id = get_random_u32(),
-		.drops_duplicates = type == SWR_QP_RC,
+		.type = type,
 		.route.reacts_to_cnps = type != SWR_QP_UD,
 	};
 }
 
-static void drop_held(struct swr_flow *flow)
+static void drop_requeued(struct swr_flow *flow)
 {
-	if (flow->held.page)
-		put_page(flow->held.page);
-	flow->held.page = NULL;
+	if (flow->requeued.page)
+		put_page(flow->requeued.page);
+	flow->requeued.page = NULL;
 	flow->retry_at = 0;
-	flow->refusals = 0;
 }
 
 void swr_flow_release(struct swr_flow *flow)
 {
-	drop_held(flow);
+	drop_requeued(flow);
 	swr_route_release(&flow->route);
+}
+
+void swr_flow_retry_later(struct swr_flow *flow, u64 now)
+{
+	if (flow->retry_at)
+		return;
+	flow->retry_at = now + (FIRST_WAIT_NS << min_t(u32, flow->retries, MAX_WAIT_SHIFT));
+	flow->retries += flow->retries < MANY_RETRIES;
 }
 
 static void stall(struct swr_flow *flow, u64 now)
 {
 	swr_port_count(flow->port, SWR_CNT_TX_BACKPRESSURE, 1);
-	flow->retry_at = now + (FIRST_WAIT_NS << min_t(u32, flow->refusals, MAX_WAIT_SHIFT));
-	flow->refusals++;
+	swr_flow_retry_later(flow, now);
 }
 
 /* An skb with the route's headers, and room for @linear bytes after them. */
@@ -81,6 +92,7 @@ static struct sk_buff *new_skb(const struct swr_route *route, u32 linear)
 	/* All of the template, because a fixed size copies fastest. */
 	memcpy(__skb_put(skb, route->header_len), route->header, sizeof(route->header));
 	skb->priority = route->priority;
+	__skb_set_sw_hash(skb, route->hash, false);
 	return skb;
 }
 
@@ -129,61 +141,77 @@ static int output_ip(const struct swr_route *route, struct sk_buff *skb, u16 ip_
 	return ip_local_out(net, NULL, skb);
 }
 
+/*
+ * XPS picks a transmit queue by the sending CPU, and two queues drain
+ * independently. As with TCP, the flow moves only when it has nothing in one.
+ */
+static void keep_queue(struct swr_flow *flow, struct sk_buff *skb)
+{
+	if (!swr_wmem_queued(&flow->wmem)) {
+		flow->sender_cpu = smp_processor_id() + 1;
+		WRITE_ONCE(flow->wmem.moved_at, jiffies);
+	}
+#ifdef CONFIG_XPS
+	skb->sender_cpu = flow->sender_cpu;
+#endif
+}
+
+/*
+ * A packet that waits for a neighbour is in nobody's way, and the neighbour has
+ * a limit of its own. If it were charged, a few dead peers would stop the rest.
+ */
+static void charge(struct swr_flow *flow, struct sk_buff *skb, bool requests)
+{
+	if (unlikely(!flow->wmem.sock || !swr_route_has_neighbour(&flow->route)))
+		return;
+
+	swr_wmem_charge(&flow->wmem, skb);
+	if (requests) {
+		WRITE_ONCE(flow->requests_end, flow->wmem.charged);
+		WRITE_ONCE(flow->requests_at, jiffies);
+	}
+}
+
+/* The ICRC leaves out the traffic class. */
+static void classify_as_cnp(const struct swr_flow *flow, struct sk_buff *skb)
+{
+	const struct swr_settings *settings = &flow->port->settings;
+
+	skb->priority = swr_setting(settings, cnp_priority);
+	swr_route_set_class(&flow->route, skb_network_header(skb),
+			    swr_setting(settings, cnp_dscp) << 2 | INET_ECN_ECT_0);
+}
+
 static int output(struct swr_flow *flow, const struct swr_batch *batch)
 {
 	const struct swr_route *route = &flow->route;
 	struct sk_buff *skb = wrap(route, batch);
+	int err;
 
 	if (!skb)
 		return -ENOMEM;
-	/* What is left is an ACK or two, of which the peer decides how many there are. */
-	if (batch->requests || batch->length > COPY_BREAK)
-		swr_backlog_charge(&flow->backlog, skb);
-	if (batch->requests)
-		flow->requests_end = flow->backlog.charged;
-	if (unlikely(route->av.v1))
-		return swr_v1_output(route->netdev, route->av.dst_mac, skb);
 
-	udp_hdr(skb)->len = htons(SWR_UDP_LEN + batch->length);
-	if (batch->count > 1)
-		describe_segments(skb, route, batch);
-	return output_ip(route, skb, batch->ip_id);
-}
+	keep_queue(flow, skb);
+	/* The peer decides how many ACKs and CNPs there are, so they wait for no room. */
+	if (batch->contents & (SWR_BATCH_REQUESTS | SWR_BATCH_REPLIES))
+		charge(flow, skb, batch->contents & SWR_BATCH_REQUESTS);
+	else if (unlikely(batch->contents & SWR_BATCH_CNP))
+		classify_as_cnp(flow, skb);
 
-bool swr_flow_holds_requests(const struct swr_flow *flow)
-{
-	return (flow->held.page && flow->held.requests) ||
-	       swr_backlog_holds(&flow->backlog, flow->requests_end);
-}
+	if (unlikely(route->av.v1)) {
+		err = swr_v1_output(route->netdev, route->av.dst_mac, skb);
+	} else {
+		udp_hdr(skb)->len = htons(SWR_UDP_LEN + batch->length);
+		if (batch->count > 1)
+			describe_segments(skb, route, batch);
+		err = output_ip(route, skb, batch->ip_id);
+	}
 
-/* A CNP has a class and priority of its own, and waits for nothing of the flow's. */
-void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp)
-{
-	const struct swr_settings *settings = &flow->port->settings;
-	u8 class = swr_setting(settings, cnp_dscp) << 2 | INET_ECN_ECT_0;
-	u32 size = swr_pkt_size(cnp), crc;
-	struct swr_route *route = &flow->route;
-	struct swr_icrc_prefix prefix;
-	struct sk_buff *skb;
-	u8 *bth;
-
-	swr_route_refresh(route);
-	skb = route->netdev && !route->av.v1 ? new_skb(route, size) : NULL;
-	if (!skb)
-		return;
-
-	skb->priority = swr_setting(settings, cnp_priority);
-	swr_route_set_class(route, skb_network_header(skb), class);
-	udp_hdr(skb)->len = htons(SWR_UDP_LEN + size);
-
-	bth = __skb_put_zero(skb, size);
-	swr_pkt_build(cnp, bth);
-	swr_icrc_prefix_init(&prefix, route->header, route->ipv6);
-	swr_icrc_prefix_fill(&prefix, bth, SWR_BTH_LEN, size, flow->ip_id);
-	crc = crc32_le(0, swr_icrc_prefix_start(&prefix), prefix.length);
-	crc = crc32_le(crc, bth + SWR_BTH_LEN, cnp->len);
-	put_unaligned_le32(~crc, bth + size - SWR_ICRC_LEN);
-	output_ip(route, skb, flow->ip_id++);
+	if (batch->contents & SWR_BATCH_REQUESTS)
+		swr_order_sent(&flow->requests_order);
+	if (batch->contents & SWR_BATCH_REPLIES)
+		swr_order_sent(&flow->replies_order);
+	return err;
 }
 
 /*
@@ -195,7 +223,9 @@ static bool may_repeat(const struct swr_flow *flow, const struct swr_batch *batc
 {
 	const struct netdev_queue *queue = netdev_get_tx_queue(flow->route.netdev, 0);
 
-	if (flow->drops_duplicates)
+	if (flow->dropping || (batch->contents & SWR_BATCH_CNP))
+		return false;
+	if (flow->type == SWR_QP_RC)
 		return true;
 	return !swr_gid_is_multicast(&flow->route.av.dst) &&
 	       (batch->count == 1 || rcu_dereference_bh(queue->qdisc)->enqueue);
@@ -232,50 +262,65 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 		outcome = SWR_CNT_TX_PACKETS;
 		if (unlikely(err < 0))
 			outcome = err == -EMSGSIZE ? SWR_CNT_TX_MTU_EXCEEDED : SWR_CNT_TX_DROPPED;
+		else if (likely(!(batch->contents & SWR_BATCH_CNP)))
+			flow->dropping = false;
 		swr_port_count(flow->port, SWR_CNT_TX_BATCHES, err >= 0);
 	}
+	if (likely(!flow->retry_at))
+		flow->retries = 0;
 	swr_port_count(flow->port, outcome, batch->count);
 	return true;
 }
 
-/* Ends a stall, or prolongs it, once flow->retry_at has passed. */
+/*
+ * A refusal does not say whether the queue is full or a filter drops the batch.
+ * Waiting costs a connected QP nothing, as all its packets go one way. Behind a
+ * datagram there may be others for better places, so it waits long only for a
+ * queue that is paused.
+ */
+static u32 retry_limit(const struct swr_flow *flow)
+{
+	const struct swr_wmem *wmem = &flow->wmem;
+	bool paused = wmem->sock && swr_wmem_total_queued(wmem->total) > 0 &&
+		      time_after(jiffies, READ_ONCE(wmem->total->moved_at) + PAUSED_AFTER);
+
+	return flow->type != SWR_QP_UD || paused ? MANY_RETRIES : FEW_RETRIES;
+}
+
+/* Called once flow->retry_at has passed. */
 void swr_flow_resume(struct swr_flow *flow, u64 now)
 {
-	u32 most = flow->backlog.sock ? MAX_REFUSALS : MAX_GSI_REFUSALS;
+	flow->retry_at = 0;
+	if (!flow->requeued.page)
+		return;
 
-	if (flow->held.page) {
-		swr_route_refresh(&flow->route);
-		if (!transmit(flow, &flow->held)) {
-			if (flow->refusals < most) {
-				stall(flow, now);
-				return;
-			}
-			swr_port_count(flow->port, SWR_CNT_TX_DROPPED, flow->held.count);
+	if (!swr_flow_in_order(flow, true, now) || !swr_flow_in_order(flow, false, now))
+		return;
+	swr_route_refresh(&flow->route);
+	if (!transmit(flow, &flow->requeued)) {
+		if (flow->retries < retry_limit(flow)) {
+			stall(flow, now);
+			return;
 		}
+		swr_port_count(flow->port, SWR_CNT_TX_DROPPED, flow->requeued.count);
+		flow->dropping = true;
 	}
-	drop_held(flow);
+	drop_requeued(flow);
 }
 
 /*
- * Starts a batch for a packet of @size, the first of about @expected bytes.
- * The route has been refreshed in this turn. Returns false if the flow is stalled.
+ * Starts a batch for a packet of @size, the first of about @expected bytes. The
+ * route has been refreshed in this turn. If it fails, the flow will try again.
  */
 bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected)
 {
-	u32 queue_limit = swr_setting(&flow->port->settings, queue_kib) * SZ_1K;
 	struct swr_pool *pool = &tx->pool;
 	u32 limit = size;
 
-	if (unlikely(flow->retry_at))
-		return false;
-	if (swr_backlog_is_full(&flow->backlog, queue_limit)) {
-		swr_port_count(flow->port, SWR_CNT_TX_BACKPRESSURE, 1);
-		return false;
-	}
-
 	if (flow->route.may_batch)
 		limit = min(MAX_BATCH_BYTES, size * MAX_BATCH_PACKETS);
-	if (unlikely(!swr_pool_prepare(pool, min(max3(expected, size, LEAST_ROOM), limit)))) {
+	expected = min(max3(expected, size, LEAST_ROOM), limit);
+	if (unlikely(!swr_pool_prepare(pool, size, expected))) {
 		stall(flow, now);
 		return false;
 	}
@@ -295,6 +340,14 @@ bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u
 	return true;
 }
 
+static void requeue(struct swr_flow *flow, const struct swr_batch *batch, u64 now)
+{
+	get_page(batch->page);
+	flow->requeued = *batch;
+	flow->retries = 0;
+	stall(flow, now);
+}
+
 void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now)
 {
 	struct swr_batch *batch = &tx->batch;
@@ -303,10 +356,8 @@ void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now)
 	if (batch->count) {
 		flow->ip_id += batch->count;
 		if (unlikely(!transmit(flow, batch))) {
-			get_page(batch->page);
-			flow->held = *batch;
+			requeue(flow, batch, now);
 			in_use = true;
-			stall(flow, now);
 		}
 		if (in_use)
 			tx->pool.used = ALIGN(batch->offset + batch->length, SMP_CACHE_BYTES);

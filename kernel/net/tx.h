@@ -3,9 +3,8 @@
  * Gathers a QP's packets into UDP GSO batches and hands them to IP.
  *
  * A packet that has been committed is sent or lost, and its sender need not
- * care which. A flow accepts nothing new while it has too much in the host's
- * queues. If the qdisc refuses a batch all the same, the flow keeps it, tries
- * again later, and accepts nothing in the meantime either.
+ * care which. If the qdisc refuses a batch, the flow requeues it, tries again
+ * later, and accepts nothing new in the meantime.
  *
  * Everything here runs under RCU with bottom halves off, and under the lock of
  * the flow's owner.
@@ -13,11 +12,19 @@
 #ifndef SWR_NET_TX_H
 #define SWR_NET_TX_H
 
-#include "net/backlog.h"
+#include "net/order.h"
 #include "net/pages.h"
 #include "net/routing.h"
+#include "net/wmem.h"
 #include "wire/packet.h"
 #include "work.h"
+
+/* What a batch has in it. Bare ACKs are none of these. */
+enum {
+	SWR_BATCH_REQUESTS	= 1 << 0,
+	SWR_BATCH_REPLIES		= 1 << 1,
+	SWR_BATCH_CNP		= 1 << 2,
+};
 
 /* Packets that lie end to end, all of @segment bytes but for a shorter last one. */
 struct swr_batch {
@@ -27,19 +34,30 @@ struct swr_batch {
 	u16 segment;
 	u16 count;
 	u16 ip_id;		/* of the first */
-	bool requests;		/* are among them */
+	u8 contents;		/* SWR_BATCH_* */
 };
 
 struct swr_flow {
 	struct swr_port *port;
 	struct swr_route route;
 	u16 ip_id;
-	bool drops_duplicates;	/* the receiver does */
-	u16 refusals;		/* in a row */
-	u32 requests_end;	/* backlog.charged after the latest request */
-	struct swr_backlog backlog;
-	u64 retry_at;		/* if not 0, the flow is stalled until then */
-	struct swr_batch held;	/* with a reference on its page, if it has one */
+	u8 type;			/* enum swr_qp_type */
+
+	/* Keeping the order. */
+	u32 sender_cpu;			/* whose transmit queue has our packets, plus one */
+	struct swr_order requests_order;
+	struct swr_order replies_order;
+
+	/* What is still in the host. */
+	struct swr_wmem wmem;
+	u32 requests_end;		/* wmem.charged after the latest request */
+	unsigned long requests_at;	/* and the jiffies then */
+
+	/* Waiting. Nothing else says when to try again, so a timer has to. */
+	u64 retry_at;			/* or 0 */
+	u16 retries;			/* since a batch was last sent */
+	bool dropping;			/* we gave up on a batch, and none has gone since */
+	struct swr_batch requeued;	/* with a reference on its page, if it has one */
 };
 
 /* One for each CPU. */
@@ -54,11 +72,19 @@ struct swr_tx {
 void swr_flow_init(struct swr_flow *flow, struct swr_port *port, enum swr_qp_type type);
 void swr_flow_release(struct swr_flow *flow);
 void swr_flow_resume(struct swr_flow *flow, u64 now);
-bool swr_flow_holds_requests(const struct swr_flow *flow);
-void swr_flow_send_cnp(struct swr_flow *flow, const struct swr_pkt *cnp);
+void swr_flow_retry_later(struct swr_flow *flow, u64 now);
 
 bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected);
 void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now);
+
+/* Whether this CPU may send next in the stream. If not, the flow will try again. */
+static inline bool swr_flow_in_order(struct swr_flow *flow, bool requests, u64 now)
+{
+	if (likely(swr_order_allows(requests ? &flow->requests_order : &flow->replies_order)))
+		return true;
+	swr_flow_retry_later(flow, now);
+	return false;
+}
 
 /* Whether a packet of @size can join the batch. If not, flush it and start another. */
 static inline bool swr_tx_fits(const struct swr_tx *tx, u32 size)

@@ -1,53 +1,91 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What one flow has in the host's queues, so that a paused or slow queue holds
- * the flow back before it overflows.
+ * How much of a flow is still inside the host: in a qdisc, or in a NIC's ring.
  *
- * An skb can sit in a qdisc long after its QP, or the module, has gone. So it
- * is charged to a socket that does nothing else, and the stack alone has to do
- * with it when it is freed.
+ * An skb can sit there long after its QP, or the module, has gone, so it must
+ * not have a destructor of ours. It is charged to a socket that does nothing
+ * else, and we learn that it has left from that socket's wait queue, which we
+ * can leave at any time. The stack also keeps such a charge across GSO.
+ *
+ * All counts are of skb->truesize, and those that only grow wrap at 2^32.
  */
-#ifndef SWR_NET_BACKLOG_H
-#define SWR_NET_BACKLOG_H
+#ifndef SWR_NET_WMEM_H
+#define SWR_NET_WMEM_H
 
 #include <net/sock.h>
 
-struct swr_backlog {
-	struct socket *sock;		/* NULL if the flow must never wait */
-	u32 charged;			/* all bytes so far */
-	struct wait_queue_entry wait;
-	struct workqueue_struct *wq;
-	struct work_struct *work;
+/* The sum over many flows. */
+struct swr_wmem_total {
+	atomic_t charged;
+	atomic_t departed;
+	unsigned long moved_at;		/* jiffies of the last departure */
 };
 
-int swr_backlog_init(struct swr_backlog *backlog, struct workqueue_struct *wq,
-		     struct work_struct *work);
-void swr_backlog_stop(struct swr_backlog *backlog);
-bool swr_backlog_wait(struct swr_backlog *backlog, u32 limit);
+struct swr_wmem {
+	struct socket *sock;		/* NULL if the flow is not accounted */
+	struct swr_wmem_total *total;	/* changes only while the flow is empty */
+	u32 charged;			/* written by the flow's owner */
+	u32 departed;			/* written under the lock of the wait queue */
+	unsigned long moved_at;		/* jiffies of the last departure, or of a first charge */
+	struct wait_queue_entry wait;
+};
 
-static inline u32 swr_backlog_bytes(const struct swr_backlog *backlog)
+int swr_wmem_init(struct swr_wmem *wmem, struct swr_wmem_total *total, wait_queue_func_t on_free);
+void swr_wmem_stop(struct swr_wmem *wmem);
+
+static inline s32 swr_wmem_total_queued(const struct swr_wmem_total *total)
 {
-	return backlog->sock ? sk_wmem_alloc_get(backlog->sock->sk) : 0;
+	return atomic_read(&total->charged) - atomic_read(&total->departed);
 }
 
-/* If it returns true, the work will be queued once half of @limit has left. */
-static inline bool swr_backlog_is_full(struct swr_backlog *backlog, u32 limit)
+/* Whether all that was charged up to @mark, a past value of wmem->charged, has left. */
+static inline bool swr_wmem_has_left(const struct swr_wmem *wmem, u32 mark)
 {
-	return unlikely(swr_backlog_bytes(backlog) >= limit) && swr_backlog_wait(backlog, limit);
+	/* As distances from the head, so that a mark of any age compares right. */
+	return wmem->charged - mark >= wmem->charged - READ_ONCE(wmem->departed);
 }
 
-static inline void swr_backlog_charge(struct swr_backlog *backlog, struct sk_buff *skb)
+/* For the flow's owner. */
+static inline u32 swr_wmem_queued(const struct swr_wmem *wmem)
 {
-	if (!backlog->sock)
-		return;
-	skb_set_owner_w(skb, backlog->sock->sk);
-	backlog->charged += skb->truesize;
+	/* Pairs with swr_wmem_settle(), which has then finished with wmem->total. */
+	return wmem->charged - smp_load_acquire(&wmem->departed);
 }
 
-/* Whether any of what was charged up to @mark is still here. */
-static inline bool swr_backlog_holds(const struct swr_backlog *backlog, u32 mark)
+static inline void swr_wmem_charge(struct swr_wmem *wmem, struct sk_buff *skb)
 {
-	return swr_backlog_bytes(backlog) > backlog->charged - mark;
+	skb_set_owner_w(skb, wmem->sock->sk);
+	atomic_add(skb->truesize, &wmem->total->charged);
+	/* Whoever sees these bytes here also sees them in the socket, or gone from it. */
+	smp_store_release(&wmem->charged, wmem->charged + skb->truesize);
+}
+
+/*
+ * For the function given to swr_wmem_init(), which runs whenever one of the
+ * flow's skbs is freed. Returns the total that has just gone down, or NULL.
+ *
+ * The socket can hold more than we charged, as segments cost more than their
+ * batch. That only delays the news: the last free finds the socket empty.
+ */
+static inline struct swr_wmem_total *swr_wmem_settle(struct swr_wmem *wmem)
+{
+	/* Pairs with swr_wmem_charge(). */
+	u32 charged = smp_load_acquire(&wmem->charged);
+	u32 departed = charged - sk_wmem_alloc_get(wmem->sock->sk);
+	s32 bytes = departed - wmem->departed;
+	struct swr_wmem_total *total;
+
+	if (bytes <= 0)
+		return NULL;
+
+	total = wmem->total;
+	WRITE_ONCE(wmem->moved_at, jiffies);
+	WRITE_ONCE(total->moved_at, jiffies);
+	/* Pairs with swr_wmem_queued(). */
+	smp_store_release(&wmem->departed, departed);
+	/* Fully ordered: the caller sees a waiter, or the waiter sees the room. */
+	atomic_add_return(bytes, &total->departed);
+	return total;
 }
 
 #endif

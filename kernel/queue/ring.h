@@ -56,7 +56,8 @@ static inline u32 swr_ring_used(const struct swr_ring *ring)
 
 static inline void swr_ring_publish(struct swr_ring *ring, u32 count)
 {
-	ring->index += count;
+	/* The doorbell's heuristics read a CQ's index without its lock. */
+	WRITE_ONCE(ring->index, ring->index + count);
 	/* Pairs with the consumer's acquire: the entries are written. */
 	smp_store_release(&ring->shared->tail, ring->index);
 }

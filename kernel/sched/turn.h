@@ -7,79 +7,27 @@
 #ifndef SWR_SCHED_TURN_H
 #define SWR_SCHED_TURN_H
 
-#include "datapath/qp.h"
-#include "mem/simd.h"
-#include "net/rx.h"
-#include "transport/host.h"
+#include "datapath/datapath.h"
+#include "sched/budget.h"
 
-struct swr_cpu {
-	bool in_turn;
-	const struct swr_rx *rx;	/* while a batch is being received */
-	struct swr_qp *peer;		/* on this host, with parcels from this turn */
-	struct swr_simd simd;
-	struct swr_tx tx;
-};
+void swr_turn_init(struct swr_qp *qp);
+void swr_turn_stop(struct swr_qp *qp);
 
-DECLARE_PER_CPU(struct swr_cpu, swr_cpus);
-
-static inline struct swr_qp *swr_conn_qp(struct swr_conn *conn)
-{
-	return container_of(conn, struct swr_qp, conn);
-}
-
-/* The keys of a receive belong to its queue's PD, which for an SRQ may be another. */
-static inline struct swr_subject swr_span_subject(const struct swr_qp *qp,
-						  const struct swr_span *span)
-{
-	return (struct swr_subject){
-		.pd = span->sge == qp->rqe->sge ? qp->rq->pd : qp->subject.pd,
-		.qpn = qp->subject.qpn,
-	};
-}
-
-static inline struct swr_crc swr_icrc_begin(const struct swr_icrc_prefix *prefix)
-{
-	return (struct swr_crc){ 0, prefix->length, swr_icrc_prefix_start(prefix) };
-}
-
-static inline void swr_qp_count_sent(struct swr_qp *qp, u32 bytes)
-{
-	qp->stats.tx_bytes += bytes;
-	swr_port_count(qp->flow.port, SWR_CNT_TX_BYTES, bytes);
-}
-
-static inline void swr_qp_count_received(struct swr_qp *qp, u32 bytes)
-{
-	qp->stats.rx_bytes += bytes;
-	swr_port_count(qp->flow.port, SWR_CNT_RX_BYTES, bytes);
-}
-
-/* The stack below may want the vector registers itself. */
-static inline void swr_send_flush(struct swr_qp *qp)
-{
-	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
-
-	swr_simd_end(&cpu->simd);
-	if (cpu->tx.batch.segment)
-		swr_tx_flush(&cpu->tx, &qp->flow, qp->turn.now);
-}
-
-void swr_turn_begin(struct swr_qp *qp) __acquires(&qp->lock);
+/* For one who has bottom halves off and is under RCU. */
+void swr_turn_begin(struct swr_qp *qp, bool in_softirq) __acquires(&qp->lock);
 void swr_turn_end(struct swr_qp *qp) __releases(&qp->lock);
 
-/* queues.c */
-bool swr_queues_advertise(struct swr_qp *qp);
-void swr_queues_notify(struct swr_qp *qp);
-void swr_queues_close(struct swr_qp *qp);
-void swr_queues_reset(struct swr_qp *qp);
+/* A turn in which the caller may change the QP's attributes and state. */
+void swr_qp_lock(struct swr_qp *qp) __acquires(&qp->lock) __acquires(RCU);
+void swr_qp_unlock(struct swr_qp *qp) __releases(&qp->lock) __releases(RCU);
 
-/* direct.c */
-struct swr_qp *swr_loopback_peer(struct swr_qp *qp);
-u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst);
-void swr_loopback_invalidate(struct swr_qp *qp);
-void swr_loopback_receive(struct swr_qp *qp);
+/* Runs a turn now, or soon where the context forbids. Any context. */
+void swr_qp_kick(struct swr_qp *qp);
 
-/* hold.c */
-void swr_ooo_purge(struct swr_qp *qp);
+/* Runs a full turn now, even if the QP is waiting for its worker. */
+void swr_qp_catch_up(struct swr_qp *qp);
+
+/* The worker's turn, of up to @packets for each side. */
+void swr_qp_resume(struct swr_qp *qp, u32 packets);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* A run of consecutive packets of one message, as the transport hands it out. */
+/* Consecutive packets of one message, as the transport hands it out. */
 #ifndef SWR_TRANSPORT_BURST_H
 #define SWR_TRANSPORT_BURST_H
 
@@ -7,15 +7,26 @@
 #include "wire/psn.h"
 #include "work.h"
 
+/* What goes on the wire with a payload, from the preamble to the gap after the frame. */
+#define SWR_PACKET_OVERHEAD 82
+
+enum swr_burst_kind {
+	SWR_BURST_REQUEST,
+	SWR_BURST_REPLY,	/* to a READ or an atomic */
+	SWR_BURST_ACK,		/* or NAK */
+	SWR_BURST_CNP,
+};
+
 struct swr_burst {
 	struct swr_pkt pkt;		/* swr_burst_select() sets what varies */
 	struct swr_span source;		/* starts at the burst's first byte */
-	const struct swr_wqe *wqe;	/* NULL in a response */
+	const struct swr_wqe *wqe;	/* NULL unless a request */
 	const u8 *operations;		/* indexed by SWR_FIRST | SWR_LAST */
 	u32 psn;			/* of the message's first packet */
 	u32 length;			/* of the whole message */
 	u32 first;			/* the first packet, counted in the message */
 	u32 count;
+	u8 kind;			/* enum swr_burst_kind */
 	u8 service;
 	u8 mtu_shift;
 	bool solicited;
@@ -23,6 +34,13 @@ struct swr_burst {
 	u32 ack_mask;			/* and on each PSN that has all these bits */
 	u8 status;			/* set by the host if it cannot go on */
 };
+
+/* Makes the first @packets the whole burst. The last of them then asks for an ACK. */
+static inline void swr_burst_cut(struct swr_burst *burst, u32 packets)
+{
+	burst->count = packets;
+	burst->ack_at_end = burst->kind == SWR_BURST_REQUEST && burst->service == SWR_SERVICE_RC;
+}
 
 /* Whether the burst's packet number @i asks for an ACK. */
 static inline bool swr_burst_asks(const struct swr_burst *burst, u32 i)

@@ -154,7 +154,7 @@ bool swr_completer_expect(struct swr_conn *conn, struct swr_middles *middles)
 #define RESULT_LOST -1
 static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const struct swr_pkt *pkt)
 {
-	enum swr_placed placed;
+	enum swr_outcome outcome;
 	struct swr_span to;
 	bool stored;
 
@@ -169,10 +169,10 @@ static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const s
 	} else {
 		if (!swr_completer_target(conn, pkt, &to))
 			return SWROCE_WC_BAD_RESP_ERR;
-		placed = swr_host_place(conn, pkt, &to);
-		if (placed == SWR_PLACE_CORRUPT)
+		outcome = swr_host_place(conn, pkt, &to, true);
+		if (outcome == SWR_TRY_LATER)
 			return RESULT_LOST;
-		stored = placed == SWR_PLACED;
+		stored = outcome == SWR_DONE;
 	}
 	return stored ? SWROCE_WC_SUCCESS : SWROCE_WC_LOC_PROT_ERR;
 }

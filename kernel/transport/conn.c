@@ -2,15 +2,34 @@
 /* The state of a connection, and the dispatch of packets and turns to its parts. */
 #include "transport/parts.h"
 
-/*
- * Forgets all but the attributes and settings; the host drops what it holds.
- * An RC connection needs SWR_MAX_RD_ATOMIC @replies.
- */
-void swr_conn_reset(struct swr_conn *conn, struct swr_reply *replies)
+size_t swr_conn_size(void)
 {
+	return sizeof(struct swr_conn);
+}
+
+size_t swr_conn_replies_size(enum swr_qp_type type)
+{
+	return type == SWR_QP_RC ? SWR_MAX_RD_ATOMIC * sizeof(struct swr_reply) : 0;
+}
+
+/* @replies has swr_conn_replies_size() bytes. It and @settings must outlast @conn. */
+void swr_conn_init(struct swr_conn *conn, const struct swr_attr *attr,
+		   const struct swr_settings *settings, void *replies)
+{
+	conn->attr = *attr;
+	conn->settings = settings;
+	conn->rsp.replies = attr->type == SWR_QP_RC ? replies : NULL;
+	swr_conn_reset(conn);
+}
+
+/* Forgets all but the attributes and settings. The host empties its own queues. */
+void swr_conn_reset(struct swr_conn *conn)
+{
+	struct swr_reply *replies = conn->rsp.replies;
+
 	if (conn->state != SWR_STATE_RESET)
 		trace_swroce_state(conn, SWR_STATE_RESET);
-	conn->state = SWR_STATE_RESET;
+	WRITE_ONCE(conn->state, SWR_STATE_RESET);
 	conn->req = (struct swr_requester){};
 	conn->rsp = (struct swr_responder){ .replies = replies, .gap.due = SWR_NEVER };
 	conn->rate = (struct swr_rate){};
@@ -18,6 +37,40 @@ void swr_conn_reset(struct swr_conn *conn, struct swr_reply *replies)
 	swr_recovery_stop(conn);
 	if (replies)
 		memset(replies, 0, SWR_MAX_RD_ATOMIC * sizeof(*replies));
+}
+
+/* The owner may change them between turns. */
+struct swr_attr *swr_conn_attr(struct swr_conn *conn)
+{
+	return &conn->attr;
+}
+
+/* The one call that needs no serialising, though the answer may then be out of date. */
+enum swr_state swr_conn_state(const struct swr_conn *conn)
+{
+	return READ_ONCE(conn->state);
+}
+
+u32 swr_conn_messages_received(const struct swr_conn *conn)
+{
+	return conn->rsp.msn;
+}
+
+void swr_conn_query(const struct swr_conn *conn, struct swr_conn_info *info)
+{
+	u32 window = min(conn->window.size, swr_setting(conn->settings, max_window));
+
+	*info = (struct swr_conn_info){
+		.send_psn = conn->req.psn_new & SWR_PSN_MASK,
+		.unacked_psn = conn->req.psn_unacked & SWR_PSN_MASK,
+		.recv_psn = conn->rsp.psn & SWR_PSN_MASK,
+		.rtt_ns = conn->window.srtt,
+		.window = conn->attr.type == SWR_QP_RC ? window : 0,
+		.rate = conn->rate.limit,
+		.target_rate = conn->rate.target,
+		.alpha = conn->rate.alpha,
+		.draining = conn->req.draining,
+	};
 }
 
 /* Only before the first request starts. */
@@ -42,7 +95,7 @@ void swr_conn_set_state(struct swr_conn *conn, enum swr_state state)
 		return;
 
 	trace_swroce_state(conn, state);
-	conn->state = state;
+	WRITE_ONCE(conn->state, state);
 	conn->req.draining = state == SWR_STATE_SQD;
 	if (state != SWR_STATE_ERR)
 		return;
@@ -84,10 +137,10 @@ static bool verify(struct swr_conn *conn, const struct swr_pkt *pkt, bool *place
 
 	if ((pkt->op.kind == SWR_KIND_SEND && swr_message_target(conn, pkt, &to)) ||
 	    (pkt->op.kind == SWR_KIND_READ_RESP && swr_completer_target(conn, pkt, &to))) {
-		enum swr_placed result = swr_host_place_unverified(conn, pkt, &to);
+		enum swr_outcome outcome = swr_host_place(conn, pkt, &to, false);
 
-		*placed = result == SWR_PLACED;
-		if (result != SWR_PLACE_FAULT)
+		*placed = outcome == SWR_DONE;
+		if (!swr_is_denied(outcome))
 			return *placed;
 	}
 	return swr_host_verify(conn, pkt);
@@ -136,8 +189,10 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 }
 
 /* Whether more of the kind of @last, which has just been received, can go the short way. */
-bool swr_conn_expect_middles(struct swr_conn *conn, const struct swr_pkt *last, struct swr_middles *middles)
+bool swr_conn_expect_middles(struct swr_conn *conn, const struct swr_pkt *last,
+			     struct swr_middles *middles)
 {
+	middles->mtu_shift = conn->attr.mtu_shift;
 	if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
 		return false;
 	if (last->op.kind == SWR_KIND_READ_RESP)
@@ -145,10 +200,11 @@ bool swr_conn_expect_middles(struct swr_conn *conn, const struct swr_pkt *last, 
 	return swr_message_expect(conn, middles);
 }
 
-void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn, const struct swr_middles *middles,
-			   u32 packets, bool ack_req)
+void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
+			       const struct swr_middles *middles, u32 packets, bool ack_req)
 {
-	trace_swroce_receive(conn, middles->opcode, middles->psn, packets, packets << conn->attr.mtu_shift);
+	trace_swroce_receive(conn, middles->opcode, middles->psn, packets,
+			     packets << conn->attr.mtu_shift);
 	if (middles->opcode == SWR_OP_READ_RESP_MIDDLE) {
 		swr_completer_progress(conn, turn->now, packets);
 		return;
@@ -204,5 +260,9 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 			swr_gap_forget(conn, SWR_RESPONSES);
 		}
 	}
+
+	turn->state = conn->state;
+	turn->paced = conn->rate.waiting;
+	turn->deadline = swr_conn_deadline(conn);
 	return !turn->requests || !turn->replies;
 }

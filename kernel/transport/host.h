@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What the transport needs from its surroundings. datapath/ implements this in
- * the kernel and the simulator does outside it; the linker picks.
+ * What the transport needs from its surroundings. datapath/ implements this
+ * in the kernel and the simulator does outside it; the linker picks.
  */
 #ifndef SWR_TRANSPORT_HOST_H
 #define SWR_TRANSPORT_HOST_H
@@ -20,12 +20,6 @@ enum swr_event {
 	SWR_NR_EVENTS
 };
 
-enum swr_placed {
-	SWR_PLACED,
-	SWR_PLACE_CORRUPT,	/* the ICRC is wrong, or the payload has gone: as if lost */
-	SWR_PLACE_FAULT,	/* a key does not grant the bytes */
-};
-
 /*
  * The send queue, counted from 0 at reset. The transport asks for entries in
  * order and gets NULL for one that has not been posted. An entry stays in
@@ -41,34 +35,35 @@ void swr_host_complete_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool 
 /*
  * Returns how many packets of @burst were taken; those are sent or lost. If
  * that is not all, the host has either set burst->status or will run the
- * connection again when it has room.
+ * connection again when it has room. A host that knows it will take no more
+ * for a while calls swr_burst_cut() first. A CNP goes at once or not at all.
  */
 u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst);
 
-/* Whether the latest request has yet to leave this host, so that a resend would be no use. */
-bool swr_host_backlogged(struct swr_conn *conn);
-
-/* Sends @cnp ahead of all that is waiting, or not at all. Its payload is zeros. */
-void swr_host_send_cnp(struct swr_conn *conn, const struct swr_pkt *cnp);
+/*
+ * When the latest request left the host's queues, if it had to wait there:
+ * @now if it is still waiting, and otherwise 0. With @blocked the question is
+ * about a request that swr_host_send() has refused. A queue that has stopped
+ * for good is a dead link, so the host then answers 0 too.
+ */
+u64 swr_host_queued_until(struct swr_conn *conn, u64 now, bool blocked);
 
 /*
  * The payload of the packet being received. swr_host_verify() checks the ICRC.
- * swr_host_place_unverified() checks it as it copies, so it may leave garbage
- * in @to. swr_host_place() copies a verified payload, last bytes last.
+ * swr_host_place() copies a @verified payload, last bytes last. Any other it
+ * checks as it copies, and a wrong ICRC gives SWR_TRY_LATER and garbage in @to.
  * swr_host_place_grh() writes the network header in its 40 byte form and sets
  * what @cqe says about it.
  */
 bool swr_host_verify(struct swr_conn *conn, const struct swr_pkt *pkt);
-enum swr_placed swr_host_place_unverified(struct swr_conn *conn, const struct swr_pkt *pkt,
-					  const struct swr_span *to);
-enum swr_placed swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt,
-			       const struct swr_span *to);
+enum swr_outcome swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt,
+				const struct swr_span *to, bool verified);
 bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe);
 
 /*
- * Packets from beyond a gap, in the order of their PSNs. swr_host_ooo_add() keeps
- * a copy of the verified packet being received, unless it is out of room or has
- * one with that PSN. A queued packet can be given to swr_host_place().
+ * The out-of-order queues, sorted by PSN. swr_host_ooo_add() keeps a copy of
+ * the verified packet being received, unless it is out of room or has one with
+ * that PSN. A queued packet can be given to swr_host_place().
  * swr_host_ooo_drop() drops those from @psn on, and before @end.
  */
 bool swr_host_ooo_add(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt);

@@ -92,7 +92,7 @@ static struct swr_span write_span(const struct swr_responder *rsp)
 	};
 }
 
-/* As many whole packets as are sure to fit, if nothing else is afoot. */
+/* As many whole packets as are sure to fit, unless a loss is being repaired. */
 bool swr_message_expect(struct swr_conn *conn, struct swr_middles *middles)
 {
 	struct swr_responder *rsp = &conn->rsp;
@@ -112,18 +112,19 @@ bool swr_message_expect(struct swr_conn *conn, struct swr_middles *middles)
 	}
 	middles->psn = rsp->psn;
 	middles->packets = room >> conn->attr.mtu_shift;
-	middles->opcode = swr_service(conn) | (middles->copy_before_verify ? SWR_OP_SEND_MIDDLE : SWR_OP_WRITE_MIDDLE);
+	middles->opcode = swr_service(conn) |
+			  (rsp->kind == SWR_KIND_SEND ? SWR_OP_SEND_MIDDLE : SWR_OP_WRITE_MIDDLE);
 	return middles->packets;
 }
 
 static enum swr_verdict place(struct swr_conn *conn, const struct swr_pkt *pkt,
 			      const struct swr_span *to, enum swr_verdict on_fault)
 {
-	enum swr_placed result = swr_host_place(conn, pkt, to);
+	enum swr_outcome outcome = swr_host_place(conn, pkt, to, true);
 
-	if (likely(result == SWR_PLACED))
+	if (likely(outcome == SWR_DONE))
 		return SWR_ACCEPTED;
-	return result == SWR_PLACE_FAULT ? on_fault : SWR_LOST;
+	return swr_is_denied(outcome) ? on_fault : SWR_LOST;
 }
 
 static enum swr_verdict place_send(struct swr_conn *conn, const struct swr_pkt *pkt)

@@ -4,6 +4,7 @@
 #define SWR_TRANSPORT_PARTS_H
 
 #include "transport/host.h"
+#include "transport/state.h"
 
 #ifdef __KERNEL__
 #include "trace.h"
@@ -42,7 +43,7 @@ static inline u32 swr_in_flight(const struct swr_conn *conn)
 
 /* Sets all but the fields of the extension headers and the source of the payload. */
 static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn *conn,
-				  const u8 *operations, u32 psn)
+				  enum swr_burst_kind kind, const u8 *operations, u32 psn)
 {
 	burst->pkt.pkey = SWR_DEFAULT_PKEY;
 	burst->pkt.qpn = conn->attr.dest_qpn;
@@ -53,6 +54,7 @@ static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn
 	burst->length = 0;
 	burst->first = 0;
 	burst->count = 1;
+	burst->kind = kind;
 	burst->service = swr_service(conn);
 	burst->mtu_shift = conn->attr.mtu_shift;
 	burst->solicited = false;
@@ -101,7 +103,7 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn);
 void swr_request_message(struct swr_burst *burst, const struct swr_conn *conn,
 			 const struct swr_wqe *wqe, u32 psn, u32 count);
 void swr_request_rd_atomic(struct swr_burst *burst, const struct swr_conn *conn,
-		       const struct swr_wqe *wqe, u32 psn, u32 count);
+			   const struct swr_wqe *wqe, u32 psn, u32 count);
 
 /* completer.c: turns responses into completions. */
 bool swr_completer_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
@@ -114,6 +116,7 @@ void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn);
 
 /* recovery.c: decides when to send again and when to give up. */
 void swr_recovery_sending(struct swr_conn *conn, u64 now);
+void swr_recovery_refused(struct swr_conn *conn, u64 now);
 void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause);
 void swr_recovery_probe(struct swr_conn *conn);
@@ -177,6 +180,7 @@ static inline struct swr_span swr_recv_span(const struct swr_rqe *rqe, u32 offse
 {
 	return (struct swr_span){
 		.sge = rqe->sge,
+		.pd = rqe->pd,
 		.count = rqe->count,
 		.offset = offset,
 		.access = SWR_ACCESS_LOCAL_WRITE,

@@ -7,7 +7,7 @@
  *
  * The paper's constants suit one speed of link and a few senders, so here they
  * scale. A period lasts at least a round trip and a packet. A step is a part of
- * a packet a period, so that slow flows gain on fast ones. And a run of cuts,
+ * a packet a period, so that slow flows gain on fast ones. And a series of cuts,
  * which mostly waits for one queue to drain, lowers the target only a little.
  */
 #include "transport/parts.h"
@@ -31,24 +31,28 @@
 /* A paced burst carries this much time. A timer that is as late costs nothing. */
 #define QUANTUM_NS		50000ULL
 
-/* What goes on the wire with a payload, from the preamble to the gap after the frame. */
-#define PACKET_OVERHEAD		82
+static noinline void send_cnp(struct swr_conn *conn)
+{
+	static const u8 operations[4] = { [SWR_ONLY] = SWR_OP_CNP };
+	static const u8 reserved[SWR_CNP_LEN];
+	struct swr_burst burst __uninitialized;
+
+	swr_burst_init(&burst, conn, SWR_BURST_CNP, operations, 0);
+	/* Its opcode is the same for every service. */
+	burst.service = 0;
+	burst.length = sizeof(reserved);
+	burst.source.bytes = reserved;
+	swr_host_send(conn, &burst);
+}
 
 void swr_rate_marked(struct swr_conn *conn, u64 now)
 {
-	struct swr_pkt cnp = {
-		.pkey = SWR_DEFAULT_PKEY,
-		.qpn = conn->attr.dest_qpn,
-		.len = SWR_CNP_LEN,
-	};
-
 	swr_count(conn, SWR_CNT_ECN_MARKED);
 	if (now < conn->rate.next_cnp || !swr_setting(conn->settings, ecn))
 		return;
 
 	conn->rate.next_cnp = now + swr_setting(conn->settings, cnp_interval_us) * NS_PER_US;
-	swr_pkt_set_opcode(&cnp, SWR_OP_CNP);
-	swr_host_send_cnp(conn, &cnp);
+	send_cnp(conn);
 	swr_count(conn, SWR_CNT_CNP_SENT);
 }
 
@@ -141,7 +145,7 @@ static noinline void next_period(struct swr_conn *conn, u64 now, u64 period)
 
 void swr_rate_sent(struct swr_conn *conn, u64 now, const struct swr_burst *burst, u32 packets)
 {
-	u32 bytes = swr_burst_head_bytes(burst, packets) + packets * PACKET_OVERHEAD;
+	u32 bytes = swr_burst_head_bytes(burst, packets) + packets * SWR_PACKET_OVERHEAD;
 	struct swr_rate *rate = &conn->rate;
 	u64 period = period_ns(conn);
 

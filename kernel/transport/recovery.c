@@ -9,6 +9,9 @@
  *
  * A lost tail, NAK or repair shows only as silence. After a few round trips we
  * probe with a repair, which leaves the ACK timer and the retry count alone.
+ *
+ * Both timers measure the peer's silence, so neither counts the time for which
+ * a request waits in this host.
  */
 #include "transport/parts.h"
 
@@ -26,11 +29,11 @@
 #define CUT_FOR_GOING_BACK	2
 #define CUT_FOR_TIMEOUT		6
 
-static void restart_ack_timer(struct swr_conn *conn, u64 now)
+static void restart_ack_timer(struct swr_conn *conn, u64 from)
 {
 	u32 timeout = conn->attr.timeout;
 
-	conn->req.ack_deadline = timeout ? now + (4096ULL << max_t(u32, timeout, MIN_TIMEOUT)) :
+	conn->req.ack_deadline = timeout ? from + (4096ULL << max_t(u32, timeout, MIN_TIMEOUT)) :
 					   SWR_NEVER;
 }
 
@@ -52,6 +55,7 @@ static void stop_timers(struct swr_requester *req)
 	req->probe_deadline = SWR_NEVER;
 	req->rnr_deadline = SWR_NEVER;
 	req->gap.due = SWR_NEVER;
+	req->blocked = false;
 }
 
 void swr_recovery_stop(struct swr_conn *conn)
@@ -122,10 +126,33 @@ static bool may_retry(struct swr_conn *conn)
 
 void swr_recovery_sending(struct swr_conn *conn, u64 now)
 {
-	if (conn->req.ack_deadline != SWR_NEVER || conn->req.probe_deadline != SWR_NEVER)
+	struct swr_requester *req = &conn->req;
+
+	if ((req->ack_deadline != SWR_NEVER || req->probe_deadline != SWR_NEVER) &&
+	    likely(!req->blocked))
 		return;
+	req->blocked = false;
 	restart_ack_timer(conn, now);
 	restart_probe_timer(conn, now);
+}
+
+/*
+ * The host has no room. If the peer owes us an answer all the same, the timers
+ * go on. If not, the ACK timer runs only to ask the host whether its queue
+ * still moves: a link that never has room must time out.
+ */
+void swr_recovery_refused(struct swr_conn *conn, u64 now)
+{
+	struct swr_requester *req = &conn->req;
+	bool repairing = req->recovering && req->repair_len &&
+			 swr_before(req->psn_repair, req->psn_repair_end);
+
+	if (swr_in_flight(conn) && !req->needs_ack_req && !repairing)
+		return;
+	req->blocked = true;
+	req->probe_deadline = SWR_NEVER;
+	if (req->ack_deadline == SWR_NEVER)
+		restart_ack_timer(conn, now);
 }
 
 static void open_window(struct swr_conn *conn, u64 now, u32 psns)
@@ -230,13 +257,17 @@ void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer)
 
 static void time_out(struct swr_conn *conn, u64 now)
 {
+	u64 queued_until = swr_host_queued_until(conn, now, conn->req.blocked);
+
+	if (queued_until) {
+		restart_ack_timer(conn, queued_until);
+		if (conn->req.ack_deadline > now)
+			return;
+	}
+
 	swr_count(conn, SWR_CNT_ACK_TIMEOUT);
 	if (!may_retry(conn))
 		return;
-	if (swr_host_backlogged(conn)) {
-		restart_ack_timer(conn, now);
-		return;
-	}
 	swr_window_cut(&conn->window, CUT_FOR_TIMEOUT);
 	go_back(conn);
 }
@@ -256,7 +287,7 @@ static void probe(struct swr_conn *conn, u64 now)
 	/* Until a packet is timed again, in case it is the round trip that has grown. */
 	req->backoff += req->backoff < MAX_BACKOFF;
 	restart_probe_timer(conn, now);
-	if (!swr_in_flight(conn) || swr_host_backlogged(conn))
+	if (!swr_in_flight(conn) || swr_host_queued_until(conn, now, false) == now)
 		return;
 
 	if (req->recovering && !req->resending && !repair_is_under_way(req)) {

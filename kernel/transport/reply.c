@@ -100,7 +100,7 @@ static bool send_ack(struct swr_conn *conn, u8 syndrome, u32 psn)
 {
 	struct swr_burst burst __uninitialized;
 
-	swr_burst_init(&burst, conn, ack_operations, psn);
+	swr_burst_init(&burst, conn, SWR_BURST_ACK, ack_operations, psn);
 	burst.pkt.syndrome = syndrome;
 	burst.pkt.msn = conn->rsp.msn;
 	return swr_host_send(conn, &burst);
@@ -139,7 +139,8 @@ static u8 send_part(struct swr_conn *conn, struct swr_turn *turn, struct swr_rep
 	struct swr_burst burst __uninitialized;
 	u32 taken;
 
-	swr_burst_init(&burst, conn, atomic ? atomic_operations : read_resp_operations, reply->psn);
+	swr_burst_init(&burst, conn, SWR_BURST_REPLY,
+		       atomic ? atomic_operations : read_resp_operations, reply->psn);
 	burst.pkt.syndrome = SWR_ACK_NO_CREDITS;
 	burst.pkt.msn = reply->msn;
 	burst.pkt.value = reply->va;

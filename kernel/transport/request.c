@@ -53,7 +53,8 @@ static void address_message(const struct swr_conn *conn, const struct swr_wqe *w
 void swr_request_message(struct swr_burst *burst, const struct swr_conn *conn,
 			 const struct swr_wqe *wqe, u32 psn, u32 count)
 {
-	swr_burst_init(burst, conn, swr_request_types[wqe->wr.opcode].operations, wqe->psn);
+	swr_burst_init(burst, conn, SWR_BURST_REQUEST,
+		       swr_request_types[wqe->wr.opcode].operations, wqe->psn);
 	address_message(conn, wqe, &burst->pkt);
 	burst->wqe = wqe;
 	burst->length = wqe->length;
@@ -72,8 +73,8 @@ void swr_request_message(struct swr_burst *burst, const struct swr_conn *conn,
 }
 
 /* Fills in the request for the responses from number @done up to @end. */
-static void address_rd_atomic(const struct swr_conn *conn, const struct swr_wqe *wqe, u32 done, u32 end,
-			  struct swr_pkt *pkt)
+static void address_rd_atomic(const struct swr_conn *conn, const struct swr_wqe *wqe, u32 done,
+			      u32 end, struct swr_pkt *pkt)
 {
 	const struct swroce_send_wqe *wr = &wqe->wr;
 	u32 offset = done << conn->attr.mtu_shift;
@@ -104,9 +105,10 @@ static void address_rd_atomic(const struct swr_conn *conn, const struct swr_wqe 
 
 /* The one packet that asks for @count responses, from @psn on. */
 void swr_request_rd_atomic(struct swr_burst *burst, const struct swr_conn *conn,
-		       const struct swr_wqe *wqe, u32 psn, u32 count)
+			   const struct swr_wqe *wqe, u32 psn, u32 count)
 {
-	swr_burst_init(burst, conn, swr_request_types[wqe->wr.opcode].operations, psn);
+	swr_burst_init(burst, conn, SWR_BURST_REQUEST,
+		       swr_request_types[wqe->wr.opcode].operations, psn);
 	address_rd_atomic(conn, wqe, psn - wqe->psn, psn - wqe->psn + count, &burst->pkt);
 	burst->wqe = wqe;
 	burst->ack_at_end = true;

@@ -86,13 +86,15 @@ static u32 transmit(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe
 		    struct swr_burst *burst)
 {
 	s32 old = conn->req.psn_new - (burst->psn + burst->first);
-	u32 taken;
-
-	/* Whether or not the host has room: a link that never has any must time out. */
-	if (conn->attr.type == SWR_QP_RC)
-		swr_recovery_sending(conn, turn->now);
+	u32 count = burst->count, taken;
 
 	taken = swr_host_send(conn, burst);
+	if (conn->attr.type == SWR_QP_RC) {
+		if (likely(taken))
+			swr_recovery_sending(conn, turn->now);
+		else
+			swr_recovery_refused(conn, turn->now);
+	}
 	swr_rate_sent(conn, turn->now, burst, taken);
 	if (unlikely(old > 0))
 		swr_count_resent(conn, burst, min_t(u32, old, taken));
@@ -100,7 +102,7 @@ static u32 transmit(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe
 		conn->req.needs_ack_req = taken < burst->count || !burst->ack_at_end;
 		conn->requests_first = false;
 	}
-	conn->req.refused = taken < burst->count && !burst->status;
+	conn->req.refused = taken < count && !burst->status;
 	turn->requests -= taken;
 	wqe->status = burst->status;
 	return taken;
@@ -151,7 +153,8 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 }
 
 /* Sends a request that is answered with more than an ACK. */
-static noinline bool send_rd_atomic(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
+static noinline bool send_rd_atomic(struct swr_conn *conn, struct swr_turn *turn,
+				    struct swr_wqe *wqe)
 {
 	struct swr_requester *req = &conn->req;
 	u32 count = swr_rest_of_chunk(wqe, req->psn_next);
@@ -247,8 +250,11 @@ static bool step(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *w
 void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn)
 {
 	struct swr_requester *req = &conn->req;
+	u32 max_window = swr_setting(conn->settings, max_window);
 	bool more = req->rnr_deadline == SWR_NEVER;
 
+	if (unlikely(conn->window.size > max_window))
+		conn->window.size = max_window;
 	req->refused = false;
 	if (unlikely(req->recovering) && more)
 		more = repair(conn, turn);

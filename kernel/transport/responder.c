@@ -2,7 +2,7 @@
 /* The receiving side of RC: executes each request once, in order. */
 #include "transport/parts.h"
 
-/* How long packets are held for a peer that does not close the gap before them. */
+/* How long packets are kept for a peer that does not close the gap before them. */
 #define OOO_LIFE_NS 1000000000ULL
 
 static void owe(struct swr_responder *rsp, u8 syndrome)
@@ -188,7 +188,8 @@ static bool execute(struct swr_conn *conn, struct swr_turn *turn, const struct s
 
 	rsp->nak_sent = false;
 	rsp->not_ready = false;
-	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) : receive_rd_atomic(conn, pkt);
+	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) :
+				    receive_rd_atomic(conn, pkt);
 	if (unlikely(verdict > SWR_LOST))
 		refuse(conn, verdict);
 	return !verdict;

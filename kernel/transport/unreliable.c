@@ -48,7 +48,8 @@ static enum swroce_wc_status place_datagram(struct swr_conn *conn, const struct 
 		return rqe->status;
 	if (cqe->byte_len > rqe->length)
 		return SWROCE_WC_LOC_LEN_ERR;
-	if (!swr_host_place_grh(conn, &grh, cqe) || swr_host_place(conn, pkt, &data) != SWR_PLACED)
+	if (!swr_host_place_grh(conn, &grh, cqe) ||
+	    swr_host_place(conn, pkt, &data, true) != SWR_DONE)
 		return SWROCE_WC_LOC_PROT_ERR;
 	return SWROCE_WC_SUCCESS;
 }

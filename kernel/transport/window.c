@@ -9,7 +9,7 @@
 #define INITIAL_WINDOW		32U
 #define MIN_WINDOW		4U
 
-/* What a connection may keep in queues, or a receiving CPU would run dry. */
+/* What a connection may keep in queues, or a receiving CPU would fall idle. */
 #define QUEUE_TARGET_BYTES		(192 * 1024U)
 
 #define MAX_RTT_NS		1000000000ULL
@@ -55,7 +55,7 @@ void swr_window_measured(struct swr_conn *conn, u64 now)
 {
 	struct swr_window *window = &conn->window;
 	u32 rtt = clamp(now - window->timed_at, 1ULL, MAX_RTT_NS);
-	u32 backlog = QUEUE_TARGET_BYTES >> conn->attr.mtu_shift, queued;
+	u32 target = QUEUE_TARGET_BYTES >> conn->attr.mtu_shift, queued;
 
 	smooth(window, rtt);
 	if (rtt < window->min_rtt || !window->min_rtt) {
@@ -73,9 +73,9 @@ void swr_window_measured(struct swr_conn *conn, u64 now)
 		/* The path may be another by now. Drain our share of its queue, and look. */
 		shrink(window, queued);
 		window->min_rtt = 0;
-	} else if (queued > 2 * backlog) {
-		shrink(window, (queued - backlog) / 2);
-	} else if (queued < backlog) {
+	} else if (queued > 2 * target) {
+		shrink(window, (queued - target) / 2);
+	} else if (queued < target) {
 		window->growth = window->step;
 		window->step = min(2 * window->step, window->size + window->step);
 	}

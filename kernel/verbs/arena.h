@@ -9,6 +9,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "queue/ring.h"
+#include "sched/worker.h"
 
 struct swr_arena;
 
@@ -17,6 +18,7 @@ struct swr_context {
 	struct mutex lock;	/* the arenas and their bitmaps */
 	struct list_head arenas;
 	size_t arena_bytes;
+	struct swr_worker worker;
 };
 
 static inline struct swr_context *swr_context(struct ib_ucontext *ibcontext)

@@ -22,12 +22,14 @@ static int alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 
 	mutex_init(&context->lock);
 	INIT_LIST_HEAD(&context->arenas);
+	swr_worker_init(&context->worker);
 	return 0;
 }
 
 static void dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
 	WARN_ON(!list_empty(&swr_context(ibcontext)->arenas));
+	swr_worker_stop(&swr_context(ibcontext)->worker);
 }
 
 /*

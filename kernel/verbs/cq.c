@@ -177,12 +177,15 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
  * A kernel user must not be handed a pointer to a QP that is gone. Nor may the
  * QP's last event still be on its way: ib_free_cq() cancels the polling that an
  * event starts before it calls us.
+ *
+ * The QP's entries are chained from @last, so that destroying many QPs does not
+ * walk a long queue once for each.
  */
-void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp)
+void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp, u32 last)
 {
 	const struct swr_ring *ring = &cq->memory.ring;
 	unsigned long flags;
-	u32 i, tail;
+	u32 head, tail;
 
 	if (!cq->cq.kernel)
 		return;
@@ -190,11 +193,13 @@ void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp)
 	flush_work(&cq->cq.handler_work);
 	spin_lock_irqsave(&cq->poll_lock, flags);
 	tail = produced(ring);
-	for (i = ring->shared->head; i != tail; i++) {
-		struct swr_cqe_extra *extra = swr_cqe_extra(swr_ring_slot(ring, i));
+	for (head = ring->shared->head; last - head < tail - head;) {
+		struct swr_cqe_extra *extra = swr_cqe_extra(swr_ring_slot(ring, last));
 
-		if (extra->qp == ibqp)
-			extra->qp = NULL;
+		if (extra->qp != ibqp)
+			break;
+		extra->qp = NULL;
+		last = extra->previous;
 	}
 	spin_unlock_irqrestore(&cq->poll_lock, flags);
 }

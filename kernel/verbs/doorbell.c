@@ -24,7 +24,8 @@ static int UVERBS_HANDLER(SWROCE_METHOD_QP_DOORBELL)(struct uverbs_attr_bundle *
 	rcu_read_lock();
 	if (qpn->ptr_attr.data <= SWR_QPN_MASK)
 		qp = swr_qp_find(swr_engine(context->device), qpn->ptr_attr.data);
-	rung = qp && qp->owner == swr_context(context) && swr_qp_doorbell(qp);
+	/* The worker tells whose QP it is. */
+	rung = qp && qp->worker == &swr_context(context)->worker && swr_qp_doorbell(qp);
 	rcu_read_unlock();
 	return rung ? 0 : -ENOENT;
 }

@@ -3,8 +3,8 @@
 #ifndef SWR_VERBS_OBJECTS_H
 #define SWR_VERBS_OBJECTS_H
 
-#include "datapath/qp.h"
 #include "mem/region.h"
+#include "sched/turn.h"
 #include "verbs/arena.h"
 #include "verbs/device.h"
 
@@ -86,7 +86,7 @@ static inline u32 swr_recv_stride(u32 max_sge)
 }
 
 int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr);
-void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp);
+void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp, u32 last);
 void swr_producer_init(struct swr_producer *producer, const struct swr_ring *ring, u32 max_sge);
 
 #endif

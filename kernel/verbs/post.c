@@ -119,7 +119,7 @@ static int put_send(struct swr_ib_qp *qp, const struct ib_send_wr *wr)
 
 	/* ib_drain_sq() posts a WRITE to any type of QP, to see it flushed. */
 	if (!swr_send_is_valid(wqe, limits)) {
-		if (READ_ONCE(qp->qp->conn.state) != SWR_STATE_ERR)
+		if (swr_conn_state(swr_qp_conn(qp->qp)) != SWR_STATE_ERR)
 			return -EINVAL;
 	} else if (limits->type == SWR_QP_UD) {
 		if (!ud_wr(wr)->ah)

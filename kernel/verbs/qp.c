@@ -92,6 +92,8 @@ static void free_rings(struct swr_ib_qp *qp)
 
 static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
+	struct swr_context *context = rdma_udata_to_drv_context(udata, struct swr_context,
+								ibcontext);
 	int type = transport_of(init->qp_type), err;
 	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
 	struct swr_qp_config config;
@@ -102,7 +104,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 
 	config = (struct swr_qp_config){
 		.ibqp = ibqp,
-		.owner = rdma_udata_to_drv_context(udata, struct swr_context, ibcontext),
+		.worker = context ? &context->worker : NULL,
 		.pd = ibqp->pd,
 		.limits.type = type,
 		.limits.kernel = !udata,
@@ -136,10 +138,11 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	swr_qp_catch_up(qp->qp);
 	if (ibqp->qp_type == IB_QPT_UD)
 		swr_group_detach_all(qp->qp);
-	swr_qp_destroy(qp->qp);
+	swr_qp_stop(qp->qp);
 
-	swr_cq_forget_qp(swr_ib_cq(ibqp->send_cq), ibqp);
-	swr_cq_forget_qp(swr_ib_cq(ibqp->recv_cq), ibqp);
+	swr_cq_forget_qp(swr_ib_cq(ibqp->send_cq), ibqp, qp->qp->last_send_cqe);
+	swr_cq_forget_qp(swr_ib_cq(ibqp->recv_cq), ibqp, qp->qp->last_recv_cqe);
+	swr_qp_free(qp->qp);
 	free_rings(qp);
 	return 0;
 }

@@ -44,7 +44,7 @@ static bool values_are_valid(const struct swr_device *dev, const struct ib_qp_at
 
 static void set_attributes(struct swr_conn *conn, const struct ib_qp_attr *from, int mask)
 {
-	struct swr_attr *to = &conn->attr;
+	struct swr_attr *to = swr_conn_attr(conn);
 
 	if (mask & IB_QP_ACCESS_FLAGS)
 		to->access = from->qp_access_flags;
@@ -75,7 +75,7 @@ static void set_attributes(struct swr_conn *conn, const struct ib_qp_attr *from,
 static void set_peer(struct swr_ib_qp *qp, const struct rdma_ah_attr *attr, struct swr_av *av)
 {
 	av->src_port = rdma_get_udp_sport(av->flow_label, qp->ibqp.qp_num,
-					  qp->qp->conn.attr.dest_qpn);
+					  swr_conn_attr(swr_qp_conn(qp->qp))->dest_qpn);
 	swr_qp_set_peer(qp->qp, av);
 	qp->ah_attr = *attr;
 	qp->ah_attr.grh.sgid_attr = NULL;
@@ -85,8 +85,9 @@ static void set_peer(struct swr_ib_qp *qp, const struct rdma_ah_attr *attr, stru
 static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
 		      struct swr_av *av)
 {
-	struct swr_conn *conn = &qp->qp->conn;
-	enum ib_qp_state from = (enum ib_qp_state)conn->state;
+	struct swr_conn *conn = swr_qp_conn(qp->qp);
+	struct swr_attr *current_attr = swr_conn_attr(conn);
+	enum ib_qp_state from = (enum ib_qp_state)swr_conn_state(conn);
 	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
 
 	if (((mask & IB_QP_CUR_STATE) && attr->cur_qp_state != from) ||
@@ -97,12 +98,12 @@ static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int m
 	if (mask & IB_QP_AV)
 		set_peer(qp, &attr->ah_attr, av);
 	/* A longer datagram would fail a receive of QP1, which nobody posts again. */
-	if (conn->attr.type == SWR_QP_UD)
-		conn->attr.mtu_shift = ilog2(qp->ibqp.qp_type == IB_QPT_GSI ? IB_MGMT_MAD_SIZE :
-									      SWR_MAX_MTU);
+	if (qp->qp->type == SWR_QP_UD)
+		current_attr->mtu_shift = ilog2(qp->ibqp.qp_type == IB_QPT_GSI ? IB_MGMT_MAD_SIZE :
+										 SWR_MAX_MTU);
 	if (from == IB_QPS_RTS && to == IB_QPS_SQD)
-		conn->attr.notify_drained = (mask & IB_QP_EN_SQD_ASYNC_NOTIFY) &&
-					    attr->en_sqd_async_notify;
+		current_attr->notify_drained = (mask & IB_QP_EN_SQD_ASYNC_NOTIFY) &&
+					       attr->en_sqd_async_notify;
 
 	if (to == IB_QPS_RESET)
 		swr_qp_reset(qp->qp);
@@ -137,17 +138,20 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 
 static void get_attributes(const struct swr_ib_qp *qp, struct ib_qp_attr *attr)
 {
-	const struct swr_conn *conn = &qp->qp->conn;
-	const struct swr_attr *from = &conn->attr;
+	struct swr_conn *conn = swr_qp_conn(qp->qp);
+	enum ib_qp_state state = (enum ib_qp_state)swr_conn_state(conn);
+	const struct swr_attr *from = swr_conn_attr(conn);
+	struct swr_conn_info info;
 
+	swr_conn_query(conn, &info);
 	*attr = (struct ib_qp_attr){
-		.qp_state = (enum ib_qp_state)conn->state,
-		.cur_qp_state = (enum ib_qp_state)conn->state,
-		.sq_draining = conn->req.draining,
+		.qp_state = state,
+		.cur_qp_state = state,
+		.sq_draining = info.draining,
 		.path_mtu = from->mtu_shift ? from->mtu_shift - MTU_SHIFT_BIAS : IB_MTU_256,
 		.qkey = from->qkey,
-		.sq_psn = conn->req.psn_new & SWR_PSN_MASK,
-		.rq_psn = conn->rsp.psn & SWR_PSN_MASK,
+		.sq_psn = info.send_psn,
+		.rq_psn = info.recv_psn,
 		.dest_qp_num = from->dest_qpn,
 		.qp_access_flags = from->access,
 		.cap = qp->cap,

@@ -80,7 +80,7 @@ static inline void swr_pkt_set_opcode(struct swr_pkt *pkt, u8 opcode)
 
 /*
  * The middle packets of a message have only a BTH, and differ only in its last
- * word. These three let a run of them skip swr_pkt_parse() and swr_pkt_build().
+ * word. These three let a series of them skip swr_pkt_parse() and swr_pkt_build().
  */
 #define SWR_BTH_ACK_REQ 0x80000000U
 

@@ -33,7 +33,7 @@ private:
     FuzzedDataProvider& input_;
     Node node_;
     swroce_sge area_, secret_;
-    swr_turn turn_ = {0, 8, 8};
+    swr_turn turn_ = sim::turn_at(0, 8, 8);
     u64 posted_ = 0, completed_ = 0, receives_ = 0, received_ = 0;
 };
 

@@ -113,7 +113,7 @@ bool keys_grant(struct keys *keys, const struct swr_subject *who, u32 key, u64 a
 	bool allowed;
 
 	scoped_guard(data_path)
-		allowed = swr_keys_allow(&keys->table, who, &sge, access, false);
+		allowed = swr_keys_check(&keys->table, who, &sge, access, false) == SWR_DONE;
 	KUNIT_EXPECT_EQ(keys->test, walked, allowed ? length : 0);
 	return allowed;
 }

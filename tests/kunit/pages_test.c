@@ -41,7 +41,7 @@ static struct page *prepare(struct kunit *test, u32 wanted)
 	bool ready;
 
 	local_bh_disable();
-	ready = swr_pool_prepare(&f->pool, wanted);
+	ready = swr_pool_prepare(&f->pool, wanted, wanted);
 	local_bh_enable();
 	KUNIT_ASSERT_TRUE(test, ready);
 	KUNIT_ASSERT_EQ(test, f->pool.size, page_size(f->pool.page));
@@ -131,12 +131,32 @@ static void small_page_gives_way_to_a_large_one(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, f->pool.pages[1]);
 }
 
+static void small_page_is_reused_while_large_ones_fail(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct page *small;
+
+	f->pool.orders_down = 1;
+	f->pool.small_until = jiffies + 600 * HZ;
+	KUNIT_ASSERT_TRUE(test, swr_pool_prepare(&f->pool, SZ_8K, SZ_64K));
+	KUNIT_EXPECT_EQ(test, f->pool.size, SZ_32K);
+
+	small = f->pool.page;
+	KUNIT_ASSERT_TRUE(test, swr_pool_prepare(&f->pool, SZ_8K, SZ_64K));
+	KUNIT_EXPECT_PTR_EQ(test, f->pool.page, small);
+
+	f->pool.small_until = jiffies - 1;
+	KUNIT_ASSERT_TRUE(test, swr_pool_prepare(&f->pool, SZ_8K, SZ_64K));
+	KUNIT_EXPECT_EQ(test, f->pool.size, SZ_64K);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(page_is_used_to_its_last_byte),
 	KUNIT_CASE(released_page_is_reused),
 	KUNIT_CASE(referenced_page_is_never_reused),
 	KUNIT_CASE(eviction_and_drain_drop_one_reference),
 	KUNIT_CASE(small_page_gives_way_to_a_large_one),
+	KUNIT_CASE(small_page_is_reused_while_large_ones_fail),
 	{}
 };
 

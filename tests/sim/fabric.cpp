@@ -154,7 +154,7 @@ void Run::transmit(Host& host, Bytes frame) {
 
 void Run::take_turn(Host& host, const Event& event) {
     Node& node = host.node;
-    swr_turn turn{now_, kBudget, kBudget};
+    swr_turn turn = turn_at(now_, kBudget, kBudget);
     u64 limit = u64{node.tuning.queue_kib} << 10;
     u64 queued = (std::max(host.link_free, now_) - now_) * host_mbps() / 8000;
     u32 before = host.source ? 0 : node.rsp.psn + node.req.psn_unacked;

@@ -70,6 +70,15 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
     u32 bytes = 0;
 
     require(burst->count, "a burst is empty");
+    if (burst->kind == SWR_BURST_CNP) {
+        swr_burst_select(burst, 0);
+        verified_node_of(conn).cnps.push_back(sim::encode(burst->pkt, burst->source.bytes));
+        return 1;
+    }
+    if (node.cuts && node.room && node.room <= burst->count) {
+        node.blocked = true;
+        swr_burst_cut(burst, node.room);
+    }
     for (u32 i = 0; i < burst->count; i++) {
         if (!node.room) {
             node.blocked = true;
@@ -88,12 +97,11 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
     return burst->count;
 }
 
-bool swr_host_backlogged(swr_conn* conn) {
-    return node_of(conn).backlogged;
-}
+u64 swr_host_queued_until(swr_conn* conn, u64 now, bool blocked) {
+    const Node& node = node_of(conn);
 
-void swr_host_send_cnp(swr_conn* conn, const swr_pkt* cnp) {
-    verified_node_of(conn).cnps.push_back(sim::encode(*cnp, sim::Bytes(cnp->len).data()));
+    if (node.queue_stopped) return 0;
+    return blocked ? now : std::min(now, node.queued_until);
 }
 
 bool swr_host_ooo_add(swr_conn* conn, swr_side side, const swr_pkt* pkt) {
@@ -129,13 +137,9 @@ bool swr_host_verify(swr_conn* conn, const swr_pkt* pkt) {
     return node.verified;
 }
 
-swr_placed swr_host_place_unverified(swr_conn* conn, const swr_pkt* pkt, const swr_span* to) {
-    if (!place(node_of(conn), pkt, to)) return SWR_PLACE_FAULT;
-    return swr_host_verify(conn, pkt) ? SWR_PLACED : SWR_PLACE_CORRUPT;
-}
-
-swr_placed swr_host_place(swr_conn* conn, const swr_pkt* pkt, const swr_span* to) {
-    return place(verified_node_of(conn), pkt, to) ? SWR_PLACED : SWR_PLACE_FAULT;
+swr_outcome swr_host_place(swr_conn* conn, const swr_pkt* pkt, const swr_span* to, bool verified) {
+    if (!place(verified ? verified_node_of(conn) : node_of(conn), pkt, to)) return SWR_DENIED_KEY;
+    return verified || swr_host_verify(conn, pkt) ? SWR_DONE : SWR_TRY_LATER;
 }
 
 bool swr_host_place_grh(swr_conn* conn, const swr_span* to, swroce_cqe* cqe) {

@@ -18,9 +18,7 @@ Bytes slot_of(const Head& head, const std::vector<Tail>& tail) {
 
 Node::Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn)
     : swr_conn{}, replies(SWR_MAX_RD_ATOMIC) {
-    attr = attributes;
-    settings = &tuning;
-    swr_conn_reset(this, attr.type == SWR_QP_RC ? replies.data() : nullptr);
+    swr_conn_init(this, &attributes, &tuning, replies.data());
     swr_conn_set_recv_psn(this, recv_psn);
     swr_conn_set_send_psn(this, send_psn);
     swr_conn_set_state(this, SWR_STATE_RTS);

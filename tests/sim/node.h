@@ -29,6 +29,10 @@ struct Held : swr_pkt {
     Bytes frame;
 };
 
+inline swr_turn turn_at(u64 now, u32 requests, u32 replies) {
+    return {now, requests, replies, SWR_STATE_RESET, false, SWR_NEVER};
+}
+
 struct Node : swr_conn {
     Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn);
     Node(const Node&) = delete;
@@ -40,7 +44,9 @@ struct Node : swr_conn {
 
     swr_settings tuning = swr_default_settings();
     bool predicts = false;
-    bool backlogged = false;
+    u64 queued_until = 0;        // the latest request waits in the host until then
+    bool queue_stopped = false;  // the host has given up on its queue
+    bool cuts = false;           // it ends a burst for which it has too little room
     size_t hold_room = kUnlimited;  // in packets, for each side
     Memory memory;
     u32 room = kUnlimited;  // how many more packets the link takes

@@ -117,13 +117,19 @@ TEST_F(Recovery, NoProbeDuringAnRnrWait) {
 }
 
 TEST_F(Recovery, NothingIsResentWhileItWaitsInThisHost) {
-    node.backlogged = true;
+    node.queued_until = SWR_NEVER;
+    node.attr.retry_cnt = 0;
     post(SWROCE_WR_SEND);
     turn();
     EXPECT_EQ(wait(kProbe), "");
-    EXPECT_EQ(wait(kTimeout), "");
-    EXPECT_EQ(wait(kTimeout), "");
-    EXPECT_EQ(wait(kTimeout), "send 1 RETRY_EXC");
+    for (int i = 0; i < 20; i++) ASSERT_EQ(wait(kTimeout), "");
+
+    // The timeout counts from when the request left.
+    node.tuning.min_probe_us = 0;
+    node.queued_until = now + kTimeout / 2;
+    wait(kTimeout);
+    EXPECT_EQ(wait(kTimeout / 2 - 1), "");
+    EXPECT_EQ(wait(1), "send 1 RETRY_EXC");
 }
 
 TEST_F(Recovery, OnlyTheHoleOfAReadIsAskedForAgain) {

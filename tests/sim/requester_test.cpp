@@ -187,7 +187,40 @@ TEST_F(Requester, LinkThatNeverHasRoomTimesOut) {
     node.attr.retry_cnt = 0;
     post(SWROCE_WR_SEND);
     EXPECT_EQ(turn(), "");
+    node.queue_stopped = true;
     EXPECT_EQ(wait(kTimeout), "send 0 RETRY_EXC");
+}
+
+TEST_F(Requester, WaitingForRoomUsesNoRetry) {
+    node.room = 0;
+    node.attr.retry_cnt = 0;
+    post(SWROCE_WR_SEND);
+    EXPECT_EQ(turn(), "");
+    for (int i = 0; i < 20; i++) ASSERT_EQ(wait(kTimeout), "");
+    EXPECT_EQ(wait(kTimeout - 1), "");
+
+    node.room = kUnlimited;
+    EXPECT_EQ(turn(), "SEND_ONLY 0!");
+    EXPECT_EQ(wait(kTimeout - 1), "");
+    EXPECT_EQ(wait(1), "send 0 RETRY_EXC");
+}
+
+TEST_F(Requester, CutBurstAsksForAnAckAndIsTimed) {
+    node.cuts = true;
+    node.room = 2;
+    node.attr.retry_cnt = 0;
+    post(SWROCE_WR_SEND, 4 * kMtu);
+    EXPECT_EQ(turn(), "SEND_FIRST 0, SEND_MIDDLE 1!");
+    EXPECT_EQ(turn(), "");
+    EXPECT_EQ(wait(kTimeout), "send 0 RETRY_EXC");
+}
+
+TEST_F(Requester, LowerMaxWindowAppliesAtOnce) {
+    node.window.size = 1000;
+    node.tuning.max_window = 64;
+    post(SWROCE_WR_WRITE, 100 * kMtu);
+    turn();
+    EXPECT_EQ(frames.size(), 64U);
 }
 
 TEST_F(Requester, RepliesDoNotKeepRequestsOffAFullLink) {

@@ -120,7 +120,7 @@ swroce_sge Script::post_recv(u32 length) {
 }
 
 std::string Script::turn(const std::vector<Packet>& in) {
-    swr_turn this_turn{now, budget, budget};
+    swr_turn this_turn = turn_at(now, budget, budget);
     std::string story;
     auto tell = [&](const std::string& what) { story += (story.empty() ? "" : ", ") + what; };
 

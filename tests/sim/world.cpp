@@ -191,11 +191,12 @@ void World::transmit(Side& side, Bytes frame) {
 void World::take_turn(Side& side) {
     Node& node = side.node;
     auto budget = [&] { return random_.percent(faults_.short_turns) ? random_.below(4) : 256; };
-    swr_turn turn{now_, budget(), budget()};
+    swr_turn turn = turn_at(now_, budget(), budget());
     u32 allowed = turn.requests + turn.replies;
 
     side.wake = SWR_NEVER;
     node.blocked = false;
+    node.cuts = random_.percent(50);
     node.room = random_.percent(faults_.back_pressure) ? random_.below(5) : kUnlimited;
     for (u32 batch = random_.pick({1, 4, 64});
          batch && !side.inbox.empty() && side.inbox.begin()->first <= now_; batch--) {

@@ -10,5 +10,6 @@ extern "C" {
 #include "queue/ring.h"
 #include "queue/snapshot.h"
 #include "transport/host.h"
+#include "transport/state.h"
 #include "wire/icrc.h"
 }

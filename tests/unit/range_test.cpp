@@ -7,8 +7,8 @@
 namespace {
 
 struct Range : testing::Test {
-    bool allows(u32 access = SWR_ACCESS_REMOTE_READ, u32 key = 7) const {
-        return swr_grant_allows(&grant, &who, key, 100, 10, access);
+    swr_outcome outcome(u32 access = SWR_ACCESS_REMOTE_READ, u32 key = 7) const {
+        return swr_grant_check(&grant, &who, key, 100, 10, access);
     }
 
     swr_subject who{this, 17};
@@ -32,31 +32,33 @@ TEST_F(Range, AgreesWithWideArithmeticAtEveryEdge) {
                 }
 }
 
-TEST_F(Range, NeedsTheKeyAndEveryRight) {
-    EXPECT_TRUE(allows());
-    EXPECT_FALSE(allows(SWR_ACCESS_REMOTE_READ, 6));
-    EXPECT_FALSE(allows(SWR_ACCESS_REMOTE_READ | SWR_ACCESS_REMOTE_WRITE));
+TEST_F(Range, NeedsTheKeyAndEveryRightAndByte) {
+    EXPECT_EQ(outcome(), SWR_DONE);
+    EXPECT_EQ(outcome(SWR_ACCESS_REMOTE_READ, 6), SWR_DENIED_KEY);
+    EXPECT_EQ(outcome(SWR_ACCESS_REMOTE_READ | SWR_ACCESS_REMOTE_WRITE), SWR_DENIED_RIGHTS);
+    grant.length--;
+    EXPECT_EQ(outcome(), SWR_DENIED_RANGE);
     grant.valid = false;
-    EXPECT_FALSE(allows());
+    EXPECT_EQ(outcome(), SWR_DENIED_KEY);
 }
 
 TEST_F(Range, NeedsTheSameDomain) {
     who.pd = &who;
-    EXPECT_FALSE(allows());
+    EXPECT_EQ(outcome(), SWR_DENIED_PD);
 }
 
 TEST_F(Range, BoundWindowServesOneQp) {
     grant.qpn = who.qpn;
-    EXPECT_TRUE(allows());
+    EXPECT_EQ(outcome(), SWR_DONE);
     who.qpn++;
-    EXPECT_FALSE(allows());
+    EXPECT_EQ(outcome(), SWR_DENIED_QP);
 }
 
 TEST_F(Range, WindowIsNoLocalKey) {
-    EXPECT_TRUE(allows(0));
+    EXPECT_EQ(outcome(0), SWR_DONE);
     grant.remote_only = true;
-    EXPECT_FALSE(allows(0));
-    EXPECT_TRUE(allows());
+    EXPECT_EQ(outcome(0), SWR_DENIED_RIGHTS);
+    EXPECT_EQ(outcome(), SWR_DONE);
 }
 
 }  // namespace

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* How the files of the data path, and the turns that run them, call each other. */
+#ifndef SWR_DATAPATH_DATAPATH_H
+#define SWR_DATAPATH_DATAPATH_H
+
+#include "datapath/qp.h"
+#include "mem/simd.h"
+#include "net/rx.h"
+#include "transport/host.h"
+
+struct swr_cpu {
+	bool in_turn;
+	const struct swr_rx *rx;	/* while a batch is being received */
+	struct swr_qp *peer;		/* on this host, with descriptors from this turn */
+	struct swr_simd simd;
+	struct swr_tx tx;
+};
+
+DECLARE_PER_CPU(struct swr_cpu, swr_cpus);
+
+static inline struct swr_crc swr_icrc_begin(const struct swr_icrc_prefix *prefix)
+{
+	return (struct swr_crc){ 0, prefix->length, swr_icrc_prefix_start(prefix) };
+}
+
+static inline void swr_qp_count_sent(struct swr_qp *qp, u32 bytes)
+{
+	qp->stats.tx_bytes += bytes;
+	swr_port_count(qp->flow.port, SWR_CNT_TX_BYTES, bytes);
+}
+
+static inline void swr_qp_count_received(struct swr_qp *qp, u32 bytes)
+{
+	qp->stats.rx_bytes += bytes;
+	swr_port_count(qp->flow.port, SWR_CNT_RX_BYTES, bytes);
+}
+
+/* The stack below may want the vector registers itself. */
+static inline void swr_transmit_flush(struct swr_qp *qp)
+{
+	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
+
+	swr_simd_end(&cpu->simd);
+	if (cpu->tx.batch.segment)
+		swr_tx_flush(&cpu->tx, &qp->flow, qp->turn.now);
+}
+
+/* queues.c */
+bool swr_queues_advertise(struct swr_qp *qp);
+void swr_queues_notify(struct swr_qp *qp);
+void swr_queues_close(struct swr_qp *qp);
+void swr_queues_reset(struct swr_qp *qp);
+
+/* loopback.c */
+struct swr_qp *swr_loopback_peer(struct swr_qp *qp);
+u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst);
+void swr_loopback_invalidate(struct swr_qp *qp);
+void swr_loopback_receive(struct swr_qp *qp);
+
+/* ooo.c */
+void swr_ooo_purge(struct swr_qp *qp);
+
+#endif

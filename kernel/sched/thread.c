@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * A worker's thread, and keeping it in its owner's cgroups.
+ *
+ * The thread goes when it is idle, because a kernel thread in a cgroup keeps
+ * that cgroup from being removed or from ever reporting that it is frozen.
+ */
+#include <linux/cgroup.h>
+#include <linux/kthread.h>
+#include <linux/sched/jobctl.h>
+#include <linux/sched/signal.h>
+
+#include "compat/task.h"
+#include "compat/workqueue.h"
+#include "sched/worker.h"
+
+#define MANAGE_INTERVAL (HZ / 2)
+
+static int thread_main(void *data)
+{
+	struct swr_worker *worker = data;
+
+	for (;;) {
+		set_current_state(TASK_INTERRUPTIBLE);
+		if (kthread_should_stop())
+			break;
+		if (!swr_runq_length(&worker->runq)) {
+			schedule();
+			continue;
+		}
+		__set_current_state(TASK_RUNNING);
+		swr_worker_run_one(worker);
+		cond_resched();
+	}
+	__set_current_state(TASK_RUNNING);
+	return 0;
+}
+
+/* A thread of the owner that is neither exiting nor to be frozen, with a reference. Or NULL. */
+static struct task_struct *get_owner(struct swr_worker *worker)
+{
+	struct task_struct *leader, *task, *found = NULL;
+
+	rcu_read_lock();
+	spin_lock_irq(&worker->lock);
+	leader = pid_task(worker->owner, PIDTYPE_TGID);
+	spin_unlock_irq(&worker->lock);
+	if (leader) {
+		for_each_thread(leader, task) {
+			if (!(READ_ONCE(task->flags) & PF_EXITING) &&
+			    !(READ_ONCE(task->jobctl) & JOBCTL_TRAP_FREEZE)) {
+				found = get_task_struct(task);
+				break;
+			}
+		}
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+static bool in_same_cgroups(struct task_struct *a, struct task_struct *b)
+{
+#ifdef CONFIG_CGROUPS
+	return rcu_access_pointer(a->cgroups) == rcu_access_pointer(b->cgroups);
+#else
+	return true;
+#endif
+}
+
+/*
+ * If @owner exited meanwhile, its cgroup could be removed just before the thread
+ * joins it, which cgroup_attach_task_all() does not check. So we hold off the exit.
+ */
+static bool follow(struct task_struct *thread, struct task_struct *owner)
+{
+	int err;
+
+	set_user_nice(thread, task_nice(owner));
+	if (in_same_cgroups(thread, owner))
+		return true;
+	if (!swr_task_block_exit(owner))
+		return false;
+	err = cgroup_attach_task_all(owner, thread);
+	swr_task_allow_exit(owner);
+	return !err;
+}
+
+static bool has_worked(struct swr_worker *worker)
+{
+	bool worked;
+
+	spin_lock_irq(&worker->lock);
+	worked = worker->turns != worker->turns_at_manager;
+	worker->turns_at_manager = worker->turns;
+	spin_unlock_irq(&worker->lock);
+	return worked || swr_runq_length(&worker->runq);
+}
+
+/* Starts the thread, and then keeps coming back until it is time to stop it. */
+void swr_thread_manage(struct work_struct *work)
+{
+	struct swr_worker *worker = container_of(work, struct swr_worker, manager.work);
+	struct task_struct *owner = has_worked(worker) ? get_owner(worker) : NULL;
+	struct task_struct *thread = worker->thread;
+
+	if (owner && !thread)
+		thread = kthread_create(thread_main, worker, "swroce/%d", task_tgid_nr(owner));
+	if (IS_ERR(thread))
+		thread = NULL;
+
+	if (owner && thread && follow(thread, owner)) {
+		swr_worker_set_thread(worker, thread);
+		wake_up_process(thread);
+		queue_delayed_work(system_dfl_wq, &worker->manager, MANAGE_INTERVAL);
+	} else if (thread) {
+		swr_worker_set_thread(worker, NULL);
+		kthread_stop(thread);
+	}
+	if (owner)
+		put_task_struct(owner);
+}
