@@ -10,13 +10,13 @@ static void drop(const struct swr_incoming *in, enum swr_counter reason)
 }
 
 /* All packets of a batch have the same addresses, so this holds for a turn. */
-static bool is_source_ok(struct swr_qp *qp, const struct swr_rx *rx)
+static __always_inline bool is_source_ok(struct swr_qp *qp, const struct swr_rx *rx)
 {
 	return swr_qp_accepts(qp, &rx->from, &rx->to->gid, rx->to->v1,
 			      rx->looped ? 0 : rx->to->ifindex);
 }
 
-static void feed(struct swr_qp *qp, const struct swr_incoming *in, bool source_ok)
+static __always_inline void feed(struct swr_qp *qp, const struct swr_incoming *in, bool source_ok)
 {
 	if (unlikely(!source_ok)) {
 		drop(in, qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE);
@@ -45,7 +45,7 @@ static bool parse(struct swr_incoming *in)
 	return false;
 }
 
-static bool parse_next(struct swr_incoming *in)
+static __always_inline bool parse_next(struct swr_incoming *in)
 {
 	return swr_rx_next(in->rx) && parse(in);
 }

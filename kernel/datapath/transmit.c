@@ -40,7 +40,8 @@ static noinline_for_stack bool address_datagram(struct swr_qp *qp, struct swr_bu
 	if (flow->requeued.page)
 		return false;
 	swr_route_set(&flow->route, &av);
-	return true;
+	swr_route_refresh(&flow->route);
+	return swr_share_follow_route(qp);
 }
 
 /* Writes @length bytes of payload at @to, and after them the pad and the ICRC. */
@@ -207,10 +208,9 @@ static struct swr_qp *find_way(struct swr_qp *qp)
 /* An ACK needs no room, but it must not overtake the replies before it. */
 static bool may_send(struct swr_qp *qp, struct swr_burst *burst)
 {
-	if (unlikely(qp->flow.requeued.page) ||
-	    !swr_flow_in_order(&qp->flow, burst->kind == SWR_BURST_REQUEST, qp->turn.now))
+	if (!swr_flow_in_order(&qp->flow, burst->kind == SWR_BURST_REQUEST, qp->turn.now))
 		return false;
-	return burst->kind == SWR_BURST_ACK || swr_share_admit(qp, burst);
+	return burst->kind == SWR_BURST_ACK || swr_share_admit(qp, &qp->share, burst);
 }
 
 u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)

@@ -118,7 +118,8 @@ const struct swr_address *swr_rx_destination(struct net *net, const struct sk_bu
 }
 
 /* Lists the head of @skb from @start on, and its fragments. Returns where the list ends. */
-static struct kvec *add_pieces(struct kvec *piece, const struct sk_buff *skb, u32 start)
+static __always_inline struct kvec *add_pieces(struct kvec *piece, const struct sk_buff *skb,
+					       u32 start)
 {
 	int i;
 

@@ -147,26 +147,36 @@ static int output_ip(const struct swr_route *route, struct sk_buff *skb, u16 ip_
  */
 static void keep_queue(struct swr_flow *flow, struct sk_buff *skb)
 {
-	if (!swr_wmem_queued(&flow->wmem)) {
+	if (!swr_wmem_queued(&flow->wmem) && !flow->uncharged)
 		flow->sender_cpu = smp_processor_id() + 1;
-		WRITE_ONCE(flow->wmem.moved_at, jiffies);
-	}
 #ifdef CONFIG_XPS
 	skb->sender_cpu = flow->sender_cpu;
 #endif
 }
 
 /*
+ * A lone short reply is as good as an ACK: one packet in, one small packet out.
+ * But if the flow wants to move, we need to know when its queue has let go.
+ *
  * A packet that waits for a neighbour is in nobody's way, and the neighbour has
  * a limit of its own. If it were charged, a few dead peers would stop the rest.
  */
-static void charge(struct swr_flow *flow, struct sk_buff *skb, bool requests)
+static bool worth_charging(const struct swr_flow *flow, const struct swr_batch *batch)
 {
-	if (unlikely(!flow->wmem.sock || !swr_route_has_neighbour(&flow->route)))
+	if (!(batch->contents & SWR_BATCH_REQUESTS) && batch->length <= COPY_BREAK &&
+	    flow->sender_cpu == smp_processor_id() + 1)
+		return false;
+	return likely(flow->wmem.sock) && swr_route_has_neighbour(&flow->route);
+}
+
+static void charge(struct swr_flow *flow, struct sk_buff *skb, const struct swr_batch *batch)
+{
+	flow->uncharged = !worth_charging(flow, batch);
+	if (flow->uncharged)
 		return;
 
 	swr_wmem_charge(&flow->wmem, skb);
-	if (requests) {
+	if (batch->contents & SWR_BATCH_REQUESTS) {
 		WRITE_ONCE(flow->requests_end, flow->wmem.charged);
 		WRITE_ONCE(flow->requests_at, jiffies);
 	}
@@ -194,7 +204,7 @@ static int output(struct swr_flow *flow, const struct swr_batch *batch)
 	keep_queue(flow, skb);
 	/* The peer decides how many ACKs and CNPs there are, so they wait for no room. */
 	if (batch->contents & (SWR_BATCH_REQUESTS | SWR_BATCH_REPLIES))
-		charge(flow, skb, batch->contents & SWR_BATCH_REQUESTS);
+		charge(flow, skb, batch);
 	else if (unlikely(batch->contents & SWR_BATCH_CNP))
 		classify_as_cnp(flow, skb);
 

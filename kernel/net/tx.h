@@ -45,6 +45,7 @@ struct swr_flow {
 
 	/* Keeping the order. */
 	u32 sender_cpu;			/* whose transmit queue has our packets, plus one */
+	bool uncharged;			/* @wmem will not tell when the latest has left it */
 	struct swr_order requests_order;
 	struct swr_order replies_order;
 

@@ -13,8 +13,6 @@ int swr_wmem_init(struct swr_wmem *wmem, struct swr_wmem_total *total, wait_queu
 
 	/* With this, sock_wfree() needs one atomic operation and not three. */
 	sock_set_flag(wmem->sock->sk, SOCK_RCU_FREE);
-	/* The stack wakes the queue only while the socket is writable. */
-	wmem->sock->sk->sk_sndbuf = INT_MAX;
 	wmem->total = total;
 	init_waitqueue_func_entry(&wmem->wait, on_free);
 	add_wait_queue(&wmem->sock->wq.wait, &wmem->wait);

@@ -12,7 +12,13 @@
 #ifndef SWR_NET_WMEM_H
 #define SWR_NET_WMEM_H
 
+#include <linux/sizes.h>
 #include <net/sock.h>
+
+#define SWR_WMEM_ANY	SZ_512M
+
+/* While segments leave in quick succession, we want to hear only of this much at a time. */
+#define SWR_WMEM_STEP	SZ_16K
 
 /* The sum over many flows. */
 struct swr_wmem_total {
@@ -52,8 +58,17 @@ static inline u32 swr_wmem_queued(const struct swr_wmem *wmem)
 	return wmem->charged - smp_load_acquire(&wmem->departed);
 }
 
+/* The stack wakes the queue while less than half of sk_sndbuf is in use, counting from 1. */
+static inline void swr_wmem_wake_below(struct swr_wmem *wmem, u32 bytes)
+{
+	WRITE_ONCE(wmem->sock->sk->sk_sndbuf, 2 * (bytes + 1));
+}
+
 static inline void swr_wmem_charge(struct swr_wmem *wmem, struct sk_buff *skb)
 {
+	if (wmem->charged == READ_ONCE(wmem->departed))
+		WRITE_ONCE(wmem->moved_at, jiffies);
+	swr_wmem_wake_below(wmem, SWR_WMEM_ANY);
 	skb_set_owner_w(skb, wmem->sock->sk);
 	atomic_add(skb->truesize, &wmem->total->charged);
 	/* Whoever sees these bytes here also sees them in the socket, or gone from it. */
@@ -61,8 +76,8 @@ static inline void swr_wmem_charge(struct swr_wmem *wmem, struct sk_buff *skb)
 }
 
 /*
- * For the function given to swr_wmem_init(), which runs whenever one of the
- * flow's skbs is freed. Returns the total that has just gone down, or NULL.
+ * For the function given to swr_wmem_init(), which runs when one of the
+ * flow's skbs has been freed. Returns the total that has just gone down, or NULL.
  *
  * The socket can hold more than we charged, as segments cost more than their
  * batch. That only delays the news: the last free finds the socket empty.
@@ -71,10 +86,14 @@ static inline struct swr_wmem_total *swr_wmem_settle(struct swr_wmem *wmem)
 {
 	/* Pairs with swr_wmem_charge(). */
 	u32 charged = smp_load_acquire(&wmem->charged);
-	u32 departed = charged - sk_wmem_alloc_get(wmem->sock->sk);
+	s32 queued = sk_wmem_alloc_get(wmem->sock->sk);
+	u32 departed = charged - queued;
 	s32 bytes = departed - wmem->departed;
 	struct swr_wmem_total *total;
 
+	/* If this undoes what a charge has just set, we still hear when the socket is empty. */
+	if (queued && READ_ONCE(wmem->moved_at) == jiffies)
+		swr_wmem_wake_below(wmem, max(queued - SWR_WMEM_STEP, 1));
 	if (bytes <= 0)
 		return NULL;
 

@@ -8,14 +8,14 @@
 
 /*
  * Large quanta make large batches. But the peer of a QP that answers READs has
- * a timer running, so a round should not take longer than this many limits.
+ * a timer running, so a round should take no more than this many times 2 ms.
  */
-#define LIMITS_PER_ROUND 32
+#define PACES_PER_ROUND	32
 
 static u32 quantum_of(const struct swr_band *band)
 {
-	u32 limit = band->limit.bytes;
-	u32 quantum = min(limit / 4, limit * LIMITS_PER_ROUND / band->runq.length);
+	u32 quantum = min(band->limit.bytes / 4,
+			  band->limit.pace * PACES_PER_ROUND / band->runq.length);
 
 	return clamp_t(u32, quantum, MIN_QUANTUM, MAX_QUANTUM);
 }

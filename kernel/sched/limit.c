@@ -9,8 +9,14 @@
 #define TARGET_NS	(2 * NSEC_PER_MSEC)
 #define SAMPLE_NS	(8 * TARGET_NS)
 
+/*
+ * A FIFO serves each sender by what it keeps there, and one TCP flow keeps two
+ * batches. So do we, unless the link is so slow that they would take this long.
+ */
+#define TCP_BYTES	SZ_128K
+#define SLOW_TARGET_NS	(8 * TARGET_NS)
+
 #define MIN_BYTES	SZ_32K
-#define FIRST_BYTES	SZ_128K
 #define MAX_BYTES	SZ_4M
 
 #define MAX_WRITE_OFFS	6
@@ -23,7 +29,7 @@ static void set_bytes(struct swr_limit *limit, u64 bytes)
 
 void swr_limit_init(struct swr_limit *limit)
 {
-	*limit = (struct swr_limit){ .bytes = FIRST_BYTES };
+	*limit = (struct swr_limit){ .bytes = TCP_BYTES, .pace = MIN_BYTES };
 }
 
 /* QPs have begun to wait, so from now on the link alone sets the pace of departures. */
@@ -33,10 +39,24 @@ void swr_limit_reached(struct swr_limit *limit, u64 now, u32 departed)
 	limit->sample_departed = departed;
 }
 
+static void follow_rate(struct swr_limit *limit, u64 bytes, u64 elapsed)
+{
+	u64 pace = min_t(u64, div64_u64(bytes * TARGET_NS, elapsed), MAX_BYTES);
+	u64 target = max(pace, min_t(u64, pace * (SLOW_TARGET_NS / TARGET_NS), TCP_BYTES));
+
+	/* A queue that has stopped says nothing about the speed of the link. */
+	if (!bytes) {
+		set_bytes(limit, min_t(u32, limit->bytes, TCP_BYTES));
+		return;
+	}
+	limit->pace = pace;
+	set_bytes(limit, (limit->bytes + target) / 2);
+}
+
 /* Called before the band is filled up again, if QPs have had to wait since the last time. */
 void swr_limit_adapt(struct swr_limit *limit, u64 now, u32 departed, u32 queued)
 {
-	u64 elapsed = now - limit->sample_start, target;
+	u64 elapsed = now - limit->sample_start;
 
 	if (now >= limit->stuck_until) {
 		WRITE_ONCE(limit->stuck, 0);
@@ -48,9 +68,9 @@ void swr_limit_adapt(struct swr_limit *limit, u64 now, u32 departed, u32 queued)
 	if (!queued) {
 		/* The link has waited for us, for instance because a NIC reports late. */
 		set_bytes(limit, 2 * limit->bytes);
+		limit->pace = max(limit->pace, limit->bytes / 8);
 	} else if (elapsed >= SAMPLE_NS) {
-		target = div64_u64((u64)(departed - limit->sample_departed) * TARGET_NS, elapsed);
-		set_bytes(limit, (limit->bytes + target) / 2);
+		follow_rate(limit, departed - limit->sample_departed, elapsed);
 	} else {
 		return;
 	}

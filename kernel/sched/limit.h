@@ -18,6 +18,7 @@
 
 struct swr_limit {
 	u32 bytes;
+	u32 pace;		/* bytes that leave in 2 ms */
 	u32 stuck;		/* queued bytes that do not count, as they seem not to move */
 
 	u64 sample_start;

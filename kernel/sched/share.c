@@ -41,22 +41,33 @@ static int on_free(struct wait_queue_entry *wait, unsigned int mode, int flags, 
 	return 0;
 }
 
-/* Bytes are credited to the band that was charged for them, so only an empty QP can move. */
-static noinline bool change_band(struct swr_qp *qp)
+/*
+ * Follows a route that has changed. Bytes are credited to the band that was
+ * charged for them, so only an empty QP can move. Returns false if it must wait.
+ */
+bool swr_share_follow_route(struct swr_qp *qp)
 {
+	struct swr_band *band = band_of_route(qp);
 	struct swr_share *share = &qp->share;
 
+	if (share->band == band || !share->band)
+		return true;
+
 	swr_transmit_flush(qp);
-	if (swr_wmem_queued(&qp->flow.wmem))
+	share->granted -= share->credit;
+	share->credit = 0;
+	if (swr_wmem_queued(&qp->flow.wmem)) {
+		share->wants_more = true;
 		return false;
+	}
 
 	if (share->waiting)
 		swr_band_leave(share->band, &share->node);
-	share->band = band_of_route(qp);
-	qp->flow.wmem.total = &share->band->total;
+	share->band = band;
+	qp->flow.wmem.total = &band->total;
 	share->waiting = false;
 	share->served = false;
-	share->has_credit = false;
+	share->asked = false;
 	return true;
 }
 
@@ -70,13 +81,8 @@ static void grant_credit(struct swr_qp *qp)
 		room = max(room, share->deficit);
 	share->waits_for_own = own_room < room;
 	share->credit = min(own_room, room);
-	share->has_credit = true;
-	share->spent = 0;
-}
-
-static u32 wire_bytes(const struct swr_burst *burst)
-{
-	return swr_burst_bytes(burst) + burst->count * SWR_PACKET_OVERHEAD;
+	share->granted = share->credit;
+	share->asked = true;
 }
 
 /* Any credit buys at least one packet. */
@@ -90,35 +96,27 @@ static noinline bool admit_last(struct swr_share *share, struct swr_burst *burst
 		return false;
 
 	swr_burst_cut(burst, packets);
-	share->spent += wire_bytes(burst);
+	share->granted += swr_wire_bytes(burst) - share->credit;
 	share->credit = 0;
 	return true;
 }
 
-/*
- * Whether @burst may go now, cut short if need be. If any of it may not, the
- * QP gets another turn when there is room. The route has been refreshed.
- */
-bool swr_share_admit(struct swr_qp *qp, struct swr_burst *burst)
+/* For the first burst of a turn, and for one that the credit does not cover. */
+bool swr_share_ask(struct swr_qp *qp, struct swr_burst *burst, s32 bytes)
 {
 	struct swr_share *share = &qp->share;
-	s32 bytes = wire_bytes(burst);
 
 	if (unlikely(share->band != band_of_route(qp))) {
-		if (!qp->flow.wmem.sock)
+		if (!share->band)
 			return true;
-		if (!change_band(qp)) {
-			share->wants_more = true;
+		if (!swr_share_follow_route(qp))
 			return false;
-		}
 	}
-	if (!share->has_credit)
+	if (!share->asked)
 		grant_credit(qp);
 	if (unlikely(bytes >= share->credit))
 		return admit_last(share, burst);
-
 	share->credit -= bytes;
-	share->spent += bytes;
 	return true;
 }
 
@@ -137,7 +135,6 @@ void swr_share_visit(struct swr_qp *qp, const struct swr_visit *visit)
 	share->round = visit->round;
 	share->waiting = false;
 	share->served = true;
-	share->spent = 0;
 }
 
 static void wait_for_own_packets(struct swr_qp *qp, u32 below)
@@ -155,8 +152,8 @@ void swr_share_settle(struct swr_qp *qp)
 	bool served = share->served;
 
 	share->served = false;
-	if (served)
-		share->deficit -= share->spent;
+	if (served && share->asked)
+		share->deficit -= share->granted - share->credit;
 	if (!share->wants_more)
 		return;
 

@@ -22,11 +22,11 @@ struct swr_share {
 
 	/* Of the present turn. */
 	s32 credit;		/* bytes that it may still send */
-	bool has_credit;	/* it has asked, and @credit is its answer */
+	s32 granted;		/* that, and what it has sent */
+	bool asked;		/* or else those two are not yet set */
 	bool served;		/* it is the band's visit */
 	bool wants_more;
 	bool waits_for_own;	/* its own packets, not the band's, are what stops it */
-	u32 spent;
 
 	bool waiting;		/* in the band's run queue, or just taken from there */
 	s32 deficit;		/* left of its last quantum */
@@ -40,16 +40,38 @@ struct swr_share {
 
 int swr_share_init(struct swr_qp *qp, bool accounted);
 void swr_share_stop(struct swr_qp *qp);
-bool swr_share_admit(struct swr_qp *qp, struct swr_burst *burst);
+bool swr_share_ask(struct swr_qp *qp, struct swr_burst *burst, s32 bytes);
+bool swr_share_follow_route(struct swr_qp *qp);
 void swr_share_visit(struct swr_qp *qp, const struct swr_visit *visit);
 void swr_share_settle(struct swr_qp *qp);
+
+static inline s32 swr_wire_bytes(const struct swr_burst *burst)
+{
+	return swr_burst_bytes(burst) + burst->count * SWR_PACKET_OVERHEAD;
+}
+
+/*
+ * Whether @burst may go now, cut short if need be. If any of it may not, the
+ * QP gets another turn when there is room. The route has been refreshed.
+ */
+static inline bool swr_share_admit(struct swr_qp *qp, struct swr_share *share,
+				   struct swr_burst *burst)
+{
+	s32 bytes = swr_wire_bytes(burst);
+
+	if (bytes >= share->credit)
+		return swr_share_ask(qp, burst, bytes);
+	share->credit -= bytes;
+	return true;
+}
 
 /* At the end of each turn. */
 static inline void swr_share_end_turn(struct swr_qp *qp, struct swr_share *share)
 {
 	if (unlikely(share->served || share->wants_more))
 		swr_share_settle(qp);
-	share->has_credit = false;
+	share->credit = 0;
+	share->asked = false;
 }
 
 #endif

@@ -3,12 +3,13 @@
  * A worker's thread, and keeping it in its owner's cgroups.
  *
  * The thread goes when it is idle, because a kernel thread in a cgroup keeps
- * that cgroup from being removed or from ever reporting that it is frozen.
+ * that cgroup from being removed, and from reporting that it is frozen.
  */
 #include <linux/cgroup.h>
 #include <linux/kthread.h>
 #include <linux/sched/jobctl.h>
 #include <linux/sched/signal.h>
+#include <linux/umh.h>
 
 #include "compat/task.h"
 #include "compat/workqueue.h"
@@ -36,7 +37,7 @@ static int thread_main(void *data)
 	return 0;
 }
 
-/* A thread of the owner that is neither exiting nor to be frozen, with a reference. Or NULL. */
+/* A thread of the owner that is not exiting, with a reference. Or NULL. */
 static struct task_struct *get_owner(struct swr_worker *worker)
 {
 	struct task_struct *leader, *task, *found = NULL;
@@ -47,8 +48,7 @@ static struct task_struct *get_owner(struct swr_worker *worker)
 	spin_unlock_irq(&worker->lock);
 	if (leader) {
 		for_each_thread(leader, task) {
-			if (!(READ_ONCE(task->flags) & PF_EXITING) &&
-			    !(READ_ONCE(task->jobctl) & JOBCTL_TRAP_FREEZE)) {
+			if (!(READ_ONCE(task->flags) & PF_EXITING)) {
 				found = get_task_struct(task);
 				break;
 			}
@@ -85,6 +85,46 @@ static bool follow(struct task_struct *thread, struct task_struct *owner)
 	return !err;
 }
 
+/*
+ * kthread_stop() returns before the thread has left its cgroup. Whoever waits
+ * for the owner to exit expects to be able to remove that straight away.
+ */
+void swr_thread_stop(struct task_struct *thread)
+{
+	get_task_struct(thread);
+	kthread_stop(thread);
+	while (!READ_ONCE(thread->exit_state))
+		schedule_timeout_uninterruptible(1);
+	put_task_struct(thread);
+}
+
+static bool is_to_be_frozen(const struct task_struct *task)
+{
+	return READ_ONCE(task->jobctl) & JOBCTL_TRAP_FREEZE;
+}
+
+static int visit_cgroup(struct subprocess_info *info, struct cred *cred)
+{
+	follow(current, info->data);
+	return -ECANCELED;
+}
+
+/*
+ * The freezer counts a kernel thread as a task that has yet to freeze, and does
+ * not count again when it has gone. It does when a user task goes. So we send
+ * one through the cgroup: a usermode helper that ends before it executes anything.
+ */
+static void let_freezer_finish(struct task_struct *owner)
+{
+	static char *nothing[] = { NULL };
+	struct subprocess_info *info;
+
+	info = call_usermodehelper_setup("/", nothing, nothing, GFP_KERNEL, visit_cgroup, NULL,
+					 owner);
+	if (info)
+		call_usermodehelper_exec(info, UMH_WAIT_PROC);
+}
+
 static bool has_worked(struct swr_worker *worker)
 {
 	bool worked;
@@ -100,21 +140,24 @@ static bool has_worked(struct swr_worker *worker)
 void swr_thread_manage(struct work_struct *work)
 {
 	struct swr_worker *worker = container_of(work, struct swr_worker, manager.work);
-	struct task_struct *owner = has_worked(worker) ? get_owner(worker) : NULL;
+	struct task_struct *owner = get_owner(worker);
+	bool wanted = has_worked(worker) && owner && !is_to_be_frozen(owner);
 	struct task_struct *thread = worker->thread;
 
-	if (owner && !thread)
+	if (wanted && !thread)
 		thread = kthread_create(thread_main, worker, "swroce/%d", task_tgid_nr(owner));
 	if (IS_ERR(thread))
 		thread = NULL;
 
-	if (owner && thread && follow(thread, owner)) {
+	if (wanted && thread && follow(thread, owner)) {
 		swr_worker_set_thread(worker, thread);
 		wake_up_process(thread);
 		queue_delayed_work(system_dfl_wq, &worker->manager, MANAGE_INTERVAL);
 	} else if (thread) {
 		swr_worker_set_thread(worker, NULL);
-		kthread_stop(thread);
+		swr_thread_stop(thread);
+		if (owner && is_to_be_frozen(owner))
+			let_freezer_finish(owner);
 	}
 	if (owner)
 		put_task_struct(owner);

@@ -23,7 +23,7 @@ static void grant(struct swr_qp *qp, u32 packets)
 	qp->turn.replies = packets;
 }
 
-void swr_turn_begin(struct swr_qp *qp, bool in_softirq)
+static __always_inline void begin(struct swr_qp *qp, bool in_softirq)
 	__acquires(&qp->lock)
 {
 	spin_lock(&qp->lock);
@@ -34,15 +34,22 @@ void swr_turn_begin(struct swr_qp *qp, bool in_softirq)
 	grant(qp, qp->deferred ? 0 : SWR_TURN_BUDGET);
 }
 
+void swr_turn_begin(struct swr_qp *qp, bool in_softirq)
+	__acquires(&qp->lock)
+{
+	begin(qp, in_softirq);
+}
+
 /*
  * Deadlines mostly move away, with each ACK. The timer is left alone then: it
  * fires early, finds nothing due and is set afresh.
  */
 static void arm_timer(struct swr_qp *qp)
 {
-	u64 deadline = min3(qp->turn.deadline, qp->flow.retry_at ?: SWR_NEVER, qp->linger.until);
-	u64 wait;
+	u64 deadline = min(qp->turn.deadline, qp->linger.until), wait;
 
+	if (unlikely(qp->flow.retry_at))
+		deadline = min(deadline, qp->flow.retry_at);
 	if (deadline >= qp->timer_at)
 		return;
 
@@ -134,7 +141,7 @@ void swr_qp_lock(struct swr_qp *qp)
 {
 	local_bh_disable();
 	rcu_read_lock();
-	swr_turn_begin(qp, in_serving_softirq());
+	begin(qp, in_serving_softirq());
 }
 
 /* Over veth or lo the peer's softirq runs here, and with it ours for the ACK. */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/kthread.h>
-
 #include "compat/compat.h"
 #include "compat/workqueue.h"
 #include "sched/turn.h"
@@ -14,8 +12,8 @@
 
 #define WATCHDOG_NS		NSEC_PER_MSEC
 
-/* The watchdog takes no more than this part of the time of a task that is not the owner. */
-#define STRANGERS_SHARE		32
+/* From a task that is not the owner, the watchdog takes a poll's budget only this often. */
+#define STRANGER_INTERVAL_NS	(50 * NSEC_PER_MSEC)
 
 /* Returns false if no QP is waiting. */
 static bool take_turn(struct swr_worker *worker, bool in_watchdog)
@@ -100,18 +98,22 @@ static enum hrtimer_restart watch(struct hrtimer *timer)
 {
 	struct swr_worker *worker = container_of(timer, struct swr_worker, watchdog);
 	u64 began = ktime_get_ns(), wait = 0;
-	bool starved, on_owners_time;
+	bool starved;
 
 	spin_lock_irq(&worker->lock);
 	starved = worker->runq.length && worker->turns == worker->turns_at_watchdog;
-	on_owners_time = task_tgid(current) == worker->owner;
+	if (starved && task_tgid(current) != worker->owner) {
+		starved = began >= worker->spare_strangers_until;
+		if (starved)
+			worker->spare_strangers_until = began + STRANGER_INTERVAL_NS;
+	}
 	spin_unlock_irq(&worker->lock);
 
 	if (starved) {
 		for (u32 turns = 0; turns < SWR_POLL_BUDGET / MIN_TURN_PACKETS; turns++)
 			if (swr_budget_for_turn() < MIN_TURN_PACKETS || !take_turn(worker, true))
 				break;
-		wait = (ktime_get_ns() - began) * (on_owners_time ? 1 : STRANGERS_SHARE);
+		wait = ktime_get_ns() - began;
 	}
 
 	spin_lock_irq(&worker->lock);
@@ -183,6 +185,6 @@ void swr_worker_stop(struct swr_worker *worker)
 	cancel_work_sync(&worker->stand_in);
 	cancel_delayed_work_sync(&worker->manager);
 	if (worker->thread)
-		kthread_stop(worker->thread);
+		swr_thread_stop(worker->thread);
 	put_pid(worker->owner);
 }

@@ -31,6 +31,7 @@ struct swr_worker {
 	struct hrtimer watchdog;
 	bool watching;
 	u32 turns_at_watchdog;
+	u64 spare_strangers_until;
 };
 
 void swr_worker_init(struct swr_worker *worker);
@@ -39,9 +40,10 @@ void swr_worker_set_owner(struct swr_worker *worker);
 void swr_worker_queue(struct swr_qp *qp, bool new);
 void swr_worker_forget(struct swr_qp *qp);
 
-/* For sched/thread.c, which starts and stops the thread. */
+/* Between worker.c and thread.c. */
 bool swr_worker_run_one(struct swr_worker *worker);
 void swr_worker_set_thread(struct swr_worker *worker, struct task_struct *thread);
 void swr_thread_manage(struct work_struct *work);
+void swr_thread_stop(struct task_struct *thread);
 
 #endif

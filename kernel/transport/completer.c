@@ -7,7 +7,8 @@ static struct swr_wqe *oldest(struct swr_conn *conn)
 	return swr_host_send_wqe(conn, conn->req.head);
 }
 
-static void retire(struct swr_conn *conn, const struct swr_wqe *wqe, enum swroce_wc_status status)
+static __always_inline void retire(struct swr_conn *conn, const struct swr_wqe *wqe,
+				   enum swroce_wc_status status)
 {
 	struct swr_requester *req = &conn->req;
 

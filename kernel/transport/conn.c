@@ -218,9 +218,20 @@ void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
 	}
 }
 
-static bool may_send(const struct swr_conn *conn)
+/* Most turns are for packets that have arrived, and find nothing to request. */
+static __always_inline bool may_send(struct swr_conn *conn)
 {
-	return conn->state == SWR_STATE_RTS || conn->state == SWR_STATE_SQD;
+	const struct swr_requester *req = &conn->req;
+
+	if (conn->state != SWR_STATE_RTS && conn->state != SWR_STATE_SQD)
+		return false;
+	return req->recovering || req->needs_ack_req || swr_host_send_wqe(conn, req->next);
+}
+
+/* Of the deadlines that a packet can have set since the last turn, only a gap's can be now. */
+static bool is_due(const struct swr_conn *conn, u64 now)
+{
+	return now >= conn->deadline || now >= conn->req.gap.due || now >= conn->rsp.gap.due;
 }
 
 /*
@@ -233,7 +244,7 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 	bool requests_first;
 
 	conn->rate.waiting = false;
-	if (unlikely(turn->now >= swr_conn_deadline(conn)) && conn->state != SWR_STATE_ERR) {
+	if (unlikely(is_due(conn, turn->now)) && conn->state != SWR_STATE_ERR) {
 		swr_responder_expire(conn, turn->now);
 		swr_recovery_expire(conn, turn->now);
 	}
@@ -263,6 +274,7 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 
 	turn->state = conn->state;
 	turn->paced = conn->rate.waiting;
-	turn->deadline = swr_conn_deadline(conn);
+	conn->deadline = swr_conn_deadline(conn);
+	turn->deadline = conn->deadline;
 	return !turn->requests || !turn->replies;
 }

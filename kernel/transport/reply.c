@@ -131,8 +131,8 @@ static bool deny_read(struct swr_conn *conn, struct swr_reply *reply)
 }
 
 /* Sends @count more packets of @reply, or fewer. Returns the status of the burst. */
-static u8 send_part(struct swr_conn *conn, struct swr_turn *turn, struct swr_reply *reply,
-		    u32 count)
+static __always_inline u8 send_part(struct swr_conn *conn, struct swr_turn *turn,
+				    struct swr_reply *reply, u32 count)
 {
 	bool atomic = reply->kind == SWR_KIND_CMP_SWAP || reply->kind == SWR_KIND_FETCH_ADD;
 	struct swroce_sge range = { reply->va, reply->length, reply->rkey };

@@ -8,7 +8,7 @@
 /* A window that has filled stays shut until this much is free, or a quarter of it. */
 #define WORTH_A_BURST	64U
 
-static bool fenced(const struct swr_conn *conn, const struct swr_wqe *wqe)
+static __always_inline bool fenced(const struct swr_conn *conn, const struct swr_wqe *wqe)
 {
 	const struct swr_requester *req = &conn->req;
 
@@ -48,7 +48,7 @@ static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 }
 
 /* How many of @wanted packets the window lets go. */
-static u32 window_allows(struct swr_conn *conn, u32 wanted)
+static __always_inline u32 window_allows(struct swr_conn *conn, u32 wanted)
 {
 	struct swr_window *window = &conn->window;
 	u32 size = window->size, used = swr_in_flight(conn);
@@ -67,7 +67,7 @@ static u32 window_allows(struct swr_conn *conn, u32 wanted)
 	return size - min(used, size);
 }
 
-static void advance(struct swr_conn *conn, u64 now, u32 psns)
+static __always_inline void advance(struct swr_conn *conn, u64 now, u32 psns)
 {
 	struct swr_requester *req = &conn->req;
 
@@ -82,8 +82,8 @@ static void advance(struct swr_conn *conn, u64 now, u32 psns)
 		req->psn_unacked = req->psn_next;
 }
 
-static u32 transmit(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe,
-		    struct swr_burst *burst)
+static __always_inline u32 transmit(struct swr_conn *conn, struct swr_turn *turn,
+				    struct swr_wqe *wqe, struct swr_burst *burst)
 {
 	s32 old = conn->req.psn_new - (burst->psn + burst->first);
 	u32 count = burst->count, taken;

@@ -136,6 +136,7 @@ struct swr_conn {
 	enum swr_state state;
 	/* The last send was a response, so requests go first next and neither starves. */
 	bool requests_first;
+	u64 deadline;		/* as of the end of the last turn */
 	struct swr_attr attr;
 	const struct swr_settings *settings;
 	struct swr_window window;

@@ -71,7 +71,13 @@ void swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 
 	}
 
 	memcpy(bth, header, SWR_BTH_LEN);
-	for (i = SWR_BTH_LEN; i < header_len; i += 4)
+	i = SWR_BTH_LEN;
+	/* A RETH in one go. */
+	if (header_len >= SWR_BTH_LEN + 16) {
+		memcpy(bth + i, header + i, 16);
+		i += 16;
+	}
+	for (; i < header_len; i += 4)
 		put_unaligned_be32(get_unaligned_be32(header + i), bth + i);
 	bth[4] = 0xff;				/* FECN, BECN and reserved bits */
 	prefix->length = (end - (prefix->ip - ONES) + 15) & ~15U;

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <deque>
+#include <random>
 #include <vector>
 
 #include "cq.h"
@@ -92,6 +94,43 @@ TEST_F(PollTest, DiscardKeepsTheOthersInOrder) {
         discard_completions(cq, 1);
         ASSERT_EQ(poll(8), kept);
     }
+}
+
+TEST_F(PollTest, DiscardFromALongRingAgreesWithAModel) {
+    constexpr uint32_t kEntries = 2048;
+    Cq deep{};
+    swroce_ring& ring = make_ring(deep.ring, kEntries, sizeof(swroce_cqe));
+    std::deque<swroce_cqe> model;
+    std::mt19937 random(1);
+    uint32_t most_stashed = 0;
+
+    deep.ibv.cqe = kEntries;
+    install_poll_calls(deep.ex);
+    for (uint64_t round = 0, id = 0; round < 2000; round++) {
+        const auto any_qp = [&] { return static_cast<uint32_t>(random() % 64 * 4096); };
+        std::vector<ibv_wc> found(random() % (round % 100 ? 200 : 4000) + 1);
+
+        for (uint32_t n = random() % 400; n && model.size() < kEntries; n--)
+            deep.ring.at<swroce_cqe>(ring.tail++) =
+                model.emplace_back(swroce_cqe{.wr_id = id++, .qp_num = any_qp()});
+
+        const uint32_t doomed = any_qp();
+        discard_completions(deep, doomed);
+        std::erase_if(model, [&](const swroce_cqe& cqe) { return cqe.qp_num == doomed; });
+        most_stashed = std::max(most_stashed, deep.stash.size());
+
+        if (!model.empty()) {
+            ASSERT_EQ(ibv_start_poll(&deep.ex, nullptr), 0);
+            ASSERT_EQ(deep.ex.wr_id, model.front().wr_id);
+            ibv_end_poll(&deep.ex);
+            model.pop_front();
+        }
+        const size_t count = poll_cq(&deep.ibv, static_cast<int>(found.size()), found.data());
+        ASSERT_EQ(count, std::min(found.size(), model.size()));
+        for (size_t i = 0; i < count; i++, model.pop_front())
+            ASSERT_EQ(found[i].wr_id, model.front().wr_id);
+    }
+    EXPECT_GT(most_stashed, kEntries / 2);
 }
 
 TEST_F(PollTest, WallclockIsTheTimestampOnTheOtherClock) {

@@ -12,7 +12,7 @@ namespace swroce {
 
 class RingTest : public testing::Test {
 protected:
-    static constexpr size_t kArenaSize = 1 << 16;
+    static constexpr size_t kArenaSize = 1 << 18;
     // Close below 2^32, so that every test sees the indices wrap.
     static constexpr uint32_t kStart = UINT32_MAX - 1;
 

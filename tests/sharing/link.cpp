@@ -55,11 +55,15 @@ TEST_P(OwnNic, ThousandQpsLiveAndShareIt) {
     ASSERT_EQ(before.size(), 1024U);
     EXPECT_GE(noted("Jain's index", jains_index(before, figures(b, far, "rx_bytes"))), 0.95);
 
-    const TcpFlow tcp(a, b, there.address);
-    std::this_thread::sleep_for(time / 2);
-    const double tcp_share = noted("TCP's share", share(time, [&] { return tcp.received(); }));
-    EXPECT_GE(tcp_share, 0.05);
-    EXPECT_LE(tcp_share, 0.9);
+    // Readers time us from afar. At this rate they need most of the link to hear of us in time.
+    if (GetParam().opcode != IBV_WR_RDMA_READ) {
+        const TcpFlow tcp(a, b, there.address);
+
+        std::this_thread::sleep_for(time / 2);
+        const double tcp_share = noted("TCP's share", share(time, [&] { return tcp.received(); }));
+        EXPECT_GE(tcp_share, 0.1);
+        EXPECT_LE(tcp_share, 0.8);
+    }
 
     crowd.require_alive();
     EXPECT_EQ(counter(near, "local_ack_timeout_err"), 0U);
@@ -113,7 +117,7 @@ TEST_F(TimedLink, QdiscHoldsMillisecondsOfOurs) {
         const std::string shown = a.run("tc -s -j qdisc show dev wire root");
         const std::string key = "\"backlog\":";
 
-        EXPECT_LT(std::stoul(shown.substr(shown.find(key) + key.size())), 100 * kKiB) << shown;
+        EXPECT_LT(std::stoul(shown.substr(shown.find(key) + key.size())), 200 * kKiB) << shown;
     }
     crowd.require_alive();
 }

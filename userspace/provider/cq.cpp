@@ -89,6 +89,9 @@ int resize_cq(ibv_cq* ibv, int entries) {
     const std::lock_guard no_poll(cq.poll_lock);
     const std::lock_guard no_arm(cq.arm_lock);
 
+    // The kernel checks the same, but does not know of the stash.
+    if (cq.stash.size() && cq.stash.size() + cq.ring.tail() - cq.ring.head() > request.cqe)
+        return report(EINVAL);
     if (const int error =
             command(ibv->context, IB_USER_VERBS_CMD_RESIZE_CQ, request, &response, &driver))
         return error;

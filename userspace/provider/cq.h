@@ -7,6 +7,7 @@
 #include "lock.h"
 #include "pd.h"
 #include "ring.h"
+#include "stash.h"
 
 namespace swroce {
 
@@ -16,6 +17,8 @@ struct Cq {
         ibv_cq_ex ex;
     };
     Ring ring;
+    // Older than all that is in the ring. Under poll_lock.
+    Stash stash;
     // Held from ibv_start_poll() to ibv_end_poll(), between which a program may well arm the CQ.
     Lock poll_lock;
     // Only keeps a resize from taking the ring away.

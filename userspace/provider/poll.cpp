@@ -10,6 +10,9 @@
 namespace swroce {
 namespace {
 
+// Up to this many entries, a QP's completions are removed where they are.
+constexpr uint32_t kWorthStashing = 256;
+
 // Why a ring that was found empty at `head` will stay so, or 0. The kernel sets the flag after
 // its last completion, so look once more.
 int end_of_ring(const Ring& ring, uint32_t head) {
@@ -40,12 +43,15 @@ int next_poll(ibv_cq_ex* ex) {
     auto& cq = as<Cq>(ex);
     const uint32_t head = cq.ring.head();
 
-    if (head == cq.ring.tail()) {
+    if (cq.stash.size()) [[unlikely]] {
+        cq.current = cq.stash.pop();
+    } else if (head == cq.ring.tail()) {
         const int error = end_of_ring(cq.ring, head);
         return error ? error : ENOENT;
+    } else {
+        cq.current = cq.ring.at<swroce_cqe>(head);
+        cq.ring.consume(head + 1);
     }
-    cq.current = cq.ring.at<swroce_cqe>(head);
-    cq.ring.consume(head + 1);
     ex->wr_id = cq.current.wr_id;
     ex->status = static_cast<ibv_wc_status>(cq.current.status);
     return 0;
@@ -86,8 +92,7 @@ uint64_t read_wallclock(ibv_cq_ex* ex) {
     return nanoseconds(CLOCK_REALTIME) - age;
 }
 
-int take(Cq& cq, int wanted, ibv_wc* out) {
-    const std::lock_guard guard(cq.poll_lock);
+[[gnu::always_inline]] inline int take_from_ring(Cq& cq, int wanted, ibv_wc* out) {
     const uint32_t head = cq.ring.head();
     const uint32_t count = std::min(cq.ring.tail() - head, static_cast<uint32_t>(wanted));
 
@@ -95,6 +100,20 @@ int take(Cq& cq, int wanted, ibv_wc* out) {
     for (uint32_t i = 0; i < count; i++) translate(out[i], cq.ring.at<swroce_cqe>(head + i));
     cq.ring.consume(head + count);
     return static_cast<int>(count);
+}
+
+[[gnu::noinline]] int take_from_both(Cq& cq, int wanted, ibv_wc* out) {
+    int count = 0;
+
+    while (count < wanted && cq.stash.size()) translate(out[count++], cq.stash.pop());
+    return count == wanted ? count
+                           : count + std::max(take_from_ring(cq, wanted - count, out + count), 0);
+}
+
+int take(Cq& cq, int wanted, ibv_wc* out) {
+    const std::lock_guard guard(cq.poll_lock);
+
+    return cq.stash.size() ? take_from_both(cq, wanted, out) : take_from_ring(cq, wanted, out);
 }
 
 int arm(Cq& cq, uint32_t bit) {
@@ -141,12 +160,18 @@ void install_poll_calls(ibv_cq_ex& cq) {
     cq.read_dlid_path_bits = [](ibv_cq_ex*) -> uint8_t { return 0; };
 }
 
-// The kernel may be adding at the tail, so the other entries close up towards it.
 void discard_completions(Cq& cq, uint32_t qp_num) {
     const std::lock_guard guard(cq.poll_lock);
-    const uint32_t head = cq.ring.head();
     uint32_t kept = cq.ring.tail();
+    const uint32_t used = kept - cq.ring.head();
 
+    // The limit keeps a program that never polls from growing the stash for ever.
+    if (used > kWorthStashing && cq.stash.size() + used <= static_cast<uint32_t>(cq.ibv.cqe))
+        cq.stash.absorb(cq.ring, kept);
+    cq.stash.discard(qp_num);
+
+    // The kernel may be adding at the tail, so the other entries close up towards it.
+    const uint32_t head = cq.ring.head();
     for (uint32_t index = kept; index != head;) {
         const auto& cqe = cq.ring.at<swroce_cqe>(--index);
 
