@@ -13,6 +13,9 @@
 #include "mem/cursor.h"
 #include "trace.h"
 
+/* Bytes to copy in one go. Whoever wants to change either region spins meanwhile. */
+#define MAX_COPY 65536U
+
 struct loopback_desc {
 	struct llist_node node;
 	struct swr_burst burst;
@@ -110,6 +113,38 @@ void swr_loopback_invalidate(struct swr_qp *qp)
 	spin_unlock(&qp->generation.lock);
 }
 
+/*
+ * Places the middle packets from number @i on as one payload, if the transport
+ * expects them. Returns how many that were.
+ */
+static u32 unpack_middles(struct swr_qp *qp, struct swr_incoming *in, struct swr_burst *burst,
+			  u32 i)
+{
+	struct swr_conn *conn = swr_qp_conn(qp);
+	u32 end = swr_burst_middles_end(burst);
+	struct swr_middles middles;
+	bool ack_req = false;
+
+	if (i >= end || !swr_conn_expect_middles(conn, &in->pkt, &middles))
+		return 0;
+	swr_burst_select(burst, i);
+	if (burst->pkt.opcode != middles.opcode || burst->mtu_shift != middles.mtu_shift ||
+	    swr_psn_diff(burst->pkt.psn, middles.psn))
+		return 0;
+
+	middles.packets = min3(middles.packets, end - i, MAX_COPY >> middles.mtu_shift);
+	in->pkt = burst->pkt;
+	in->pkt.len = middles.packets << middles.mtu_shift;
+	if (swr_host_place(conn, &in->pkt, &middles.to, false) != SWR_DONE)
+		return 0;
+
+	in->origin.span.offset += in->pkt.len;
+	for (end = i + middles.packets; i < end; i++)
+		ack_req |= swr_burst_asks(burst, i);
+	swr_conn_received_middles(conn, &qp->turn, &middles, middles.packets, ack_req);
+	return middles.packets;
+}
+
 static void unpack(struct swr_qp *qp, struct loopback_desc *desc)
 {
 	struct swr_burst *burst = &desc->burst;
@@ -126,7 +161,7 @@ static void unpack(struct swr_qp *qp, struct loopback_desc *desc)
 
 	swr_qp_count_received(qp, swr_burst_bytes(burst));
 	burst->pkt.congested = false;
-	for (i = 0; i < burst->count; i++) {
+	for (i = 0; i < burst->count; i += 1 + unpack_middles(qp, &in, burst, i + 1)) {
 		swr_burst_select(burst, i);
 		in.pkt = burst->pkt;
 		swr_conn_receive(swr_qp_conn(qp), &qp->turn, &in.pkt);

@@ -120,17 +120,11 @@ static bool show_flags(struct swr_ring *ring, u32 flags, u32 seen)
 	return swr_ring_posted(ring) > seen;
 }
 
-/*
- * A send queue needs no doorbell unless it is empty: whatever else stopped
- * it (the window, a fence, a timer, the band, the budget) ends with another
- * turn. A receive queue needs one only to be flushed. Returns true if a turn is
- * due.
- */
-bool swr_queues_advertise(struct swr_qp *qp)
+static noinline bool update_flags(struct swr_qp *qp)
 {
 	enum swr_state state = qp->turn.state;
-	struct swr_sq *sq = &qp->sq;
 	u32 flags = swr_doorbell_flags(qp);
+	struct swr_sq *sq = &qp->sq;
 	bool missed;
 
 	if (!sq->empty)
@@ -144,6 +138,24 @@ bool swr_queues_advertise(struct swr_qp *qp)
 	if (state == SWR_STATE_RESET)
 		flags = SWROCE_RING_CLOSED;
 	return show_flags(&qp->own_rq.ring, flags, 0) || missed;
+}
+
+/*
+ * A send queue needs no doorbell unless it is empty: whatever else stopped
+ * it (the window, a fence, a timer, the band, the budget) ends with another
+ * turn. A receive queue needs one only to be flushed. Returns true if a turn is
+ * due.
+ */
+bool swr_queues_advertise(struct swr_qp *qp)
+{
+	struct swr_sq *sq = &qp->sq;
+
+	/* Most turns change nothing. The receive ring of a QP in RTS has no flags. */
+	if (likely(qp->turn.state == SWR_STATE_RTS && !qp->own_rq.ring.flags && sq->empty &&
+		   sq->ring.flags == SWROCE_RING_DOORBELL && qp->linger.until == SWR_NEVER &&
+		   !swr_setting(swr_qp_settings(qp), poll_ms) && !qp->polling.active))
+		return false;
+	return update_flags(qp);
 }
 
 void swr_queues_close(struct swr_qp *qp)

@@ -27,7 +27,7 @@ static __always_inline void feed(struct swr_qp *qp, const struct swr_incoming *i
 }
 
 /* Parses the current packet, or failing that the next that is well formed. */
-static bool parse(struct swr_incoming *in)
+static __always_inline bool parse(struct swr_incoming *in)
 {
 	struct swr_rx *rx = in->rx;
 

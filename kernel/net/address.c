@@ -15,7 +15,8 @@ static DEFINE_MUTEX(addresses_lock);
 
 static u32 hash_of(const struct net *net, const struct in6_addr *gid)
 {
-	return ipv6_addr_hash(gid) ^ hash32_ptr(net);
+	/* The host part, and the subnet for hosts that have the same number in each. */
+	return (__force u32)(gid->s6_addr32[3] ^ gid->s6_addr32[1]) ^ (u32)(uintptr_t)net;
 }
 
 /* The caller keeps @port until a grace period after swr_address_del(). */

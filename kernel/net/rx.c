@@ -148,21 +148,29 @@ static bool has_room_for_list(const struct sk_buff *skb)
 	return pieces <= SWR_MAX_PIECES;
 }
 
-static bool map_pieces(struct swr_rx *rx, struct sk_buff *skb)
+static noinline bool map_fragments(struct swr_rx *rx, struct sk_buff *skb, u32 start)
 {
-	u32 start = skb_transport_offset(skb);
 	const struct sk_buff *part;
 	struct kvec *piece;
 
-	if (rx->network != SWROCE_NETWORK_ROCE_V1)
-		start += SWR_UDP_LEN;
 	if (skb_has_frag_list(skb) && !has_room_for_list(skb) && skb_linearize(skb))
 		return false;
 
 	piece = add_pieces(rx->pieces, skb, start);
 	for (part = skb_shinfo(skb)->frag_list; part && piece; part = part->next)
 		piece = add_pieces(piece, part, 0);
-	if (!piece)
+	return piece;
+}
+
+static bool map_pieces(struct swr_rx *rx, struct sk_buff *skb)
+{
+	u32 start = skb_transport_offset(skb);
+
+	if (rx->network != SWROCE_NETWORK_ROCE_V1)
+		start += SWR_UDP_LEN;
+	if (!skb_is_nonlinear(skb))
+		rx->pieces[0] = (struct kvec){ skb->data + start, skb->len - start };
+	else if (!map_fragments(rx, skb, start))
 		return false;
 
 	rx->at = (struct swr_reader){ .piece = rx->pieces };

@@ -241,7 +241,8 @@ static bool may_repeat(const struct swr_flow *flow, const struct swr_batch *batc
 	       (batch->count == 1 || rcu_dereference_bh(queue->qdisc)->enqueue);
 }
 
-static bool exceeds_mtu(const struct swr_route *route, const struct swr_batch *batch)
+static __always_inline bool exceeds_mtu(const struct swr_route *route,
+					const struct swr_batch *batch)
 {
 	u32 length = route->header_len + batch->segment;
 
@@ -252,7 +253,7 @@ static bool exceeds_mtu(const struct swr_route *route, const struct swr_batch *b
 }
 
 /* Returns false if there is no room for the batch now. */
-static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
+static __always_inline bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 {
 	const struct swr_route *route = &flow->route;
 	enum swr_counter outcome;
@@ -264,7 +265,7 @@ static bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 		outcome = SWR_CNT_TX_MTU_EXCEEDED;
 	} else {
 		err = output(flow, batch);
-		if (err == -ENOMEM || err == -ENOBUFS || err == NET_XMIT_DROP) {
+		if (unlikely(err) && (err == -ENOMEM || err == -ENOBUFS || err == NET_XMIT_DROP)) {
 			if (may_repeat(flow, batch))
 				return false;
 			err = -ENOBUFS;

@@ -88,7 +88,7 @@ bool swr_qp_doorbell(struct swr_qp *qp)
 	return true;
 }
 
-static noinline u32 linger_flags(struct swr_qp *qp)
+static u32 linger_flags(struct swr_qp *qp)
 {
 	struct swr_linger *linger = &qp->linger;
 
@@ -101,12 +101,12 @@ static noinline u32 linger_flags(struct swr_qp *qp)
 	return SWROCE_RING_DOORBELL;
 }
 
-/* What the send ring shows if it is empty. Once at the end of each turn. */
+/* What the send ring shows if it is empty. */
 u32 swr_doorbell_flags(struct swr_qp *qp)
 {
 	u32 poll_ms = swr_setting(swr_qp_settings(qp), poll_ms);
 
-	if (unlikely(poll_ms || qp->polling.active) && !qp->sq.limits.kernel &&
+	if ((poll_ms || qp->polling.active) && !qp->sq.limits.kernel &&
 	    swr_poller_update(qp, poll_ms)) {
 		qp->linger.until = SWR_NEVER;
 		return 0;

@@ -71,7 +71,7 @@ bool swr_share_follow_route(struct swr_qp *qp)
 	return true;
 }
 
-static void grant_credit(struct swr_qp *qp)
+static __always_inline void grant_credit(struct swr_qp *qp)
 {
 	struct swr_share *share = &qp->share;
 	s32 own_room = own_limit(qp) - swr_wmem_queued(&qp->flow.wmem);
@@ -101,23 +101,31 @@ static noinline bool admit_last(struct swr_share *share, struct swr_burst *burst
 	return true;
 }
 
-/* For the first burst of a turn, and for one that the credit does not cover. */
-bool swr_share_ask(struct swr_qp *qp, struct swr_burst *burst, s32 bytes)
+static __always_inline bool admit(struct swr_qp *qp, struct swr_burst *burst, s32 bytes)
 {
 	struct swr_share *share = &qp->share;
 
-	if (unlikely(share->band != band_of_route(qp))) {
-		if (!share->band)
-			return true;
-		if (!swr_share_follow_route(qp))
-			return false;
-	}
 	if (!share->asked)
 		grant_credit(qp);
 	if (unlikely(bytes >= share->credit))
 		return admit_last(share, burst);
 	share->credit -= bytes;
 	return true;
+}
+
+static noinline bool admit_elsewhere(struct swr_qp *qp, struct swr_burst *burst, s32 bytes)
+{
+	return !qp->share.band || (swr_share_follow_route(qp) && admit(qp, burst, bytes));
+}
+
+/* For the first burst of a turn, and for one that the credit does not cover. */
+bool swr_share_ask(struct swr_qp *qp, struct swr_burst *burst, s32 bytes)
+{
+	struct swr_share *share = &qp->share;
+
+	if (unlikely(share->band != band_of_route(qp)))
+		return admit_elsewhere(qp, burst, bytes);
+	return admit(qp, burst, bytes);
 }
 
 /* At the start of a turn that the band has begun. */

@@ -218,7 +218,8 @@ static bool is_nak(const struct swr_pkt *pkt)
 }
 
 /* Returns false if @pkt has to wait for an earlier response. */
-static bool take(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
+static __always_inline bool take(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt,
+				 bool placed)
 {
 	struct swr_requester *req = &conn->req;
 	u32 ahead = swr_psn_diff(pkt->psn, req->psn_unacked);

@@ -149,7 +149,7 @@ void swr_rate_sent(struct swr_conn *conn, u64 now, const struct swr_burst *burst
 	struct swr_rate *rate = &conn->rate;
 	u64 period = period_ns(conn);
 
-	if (now - rate->period_start >= period)
+	if (unlikely(now - rate->period_start >= period))
 		next_period(conn, now, period);
 	rate->bytes += bytes;
 	rate->packets += packets;

@@ -170,8 +170,8 @@ void swr_responder_expire(struct swr_conn *conn, u64 now)
 }
 
 /* Returns whether the packets after @pkt may follow. */
-static bool execute(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt,
-		    bool placed)
+static __always_inline bool execute(struct swr_conn *conn, struct swr_turn *turn,
+				    const struct swr_pkt *pkt, bool placed)
 {
 	struct swr_responder *rsp = &conn->rsp;
 	enum swr_verdict verdict;

@@ -12,12 +12,14 @@ using std::to_string;
 // By number, so that a wrong constant in wire/ shows as a wrong word.
 std::string operation_name(const swr_pkt& pkt) {
     static const Names operations = {
-        {0, "SEND_FIRST"},     {1, "SEND_MIDDLE"},    {2, "SEND_LAST"},    {3, "SEND_LAST_IMM"},
-        {4, "SEND_ONLY"},      {5, "SEND_ONLY_IMM"},  {6, "WRITE_FIRST"},  {7, "WRITE_MIDDLE"},
-        {8, "WRITE_LAST"},     {9, "WRITE_LAST_IMM"}, {10, "WRITE_ONLY"},  {11, "WRITE_ONLY_IMM"},
-        {12, "READ"},          {13, "READ_RESP_FIRST"},    {14, "READ_RESP_MIDDLE"}, {15, "READ_RESP_LAST"},
-        {16, "READ_RESP_ONLY"},     {18, "ATOMIC_ACK"},    {19, "CMP_SWAP"},    {20, "FETCH_ADD"},
-        {22, "SEND_LAST_INV"}, {23, "SEND_ONLY_INV"}, {28, "FLUSH"},       {29, "ATOMIC_WRITE"},
+        {0, "SEND_FIRST"},      {1, "SEND_MIDDLE"},      {2, "SEND_LAST"},
+        {3, "SEND_LAST_IMM"},   {4, "SEND_ONLY"},        {5, "SEND_ONLY_IMM"},
+        {6, "WRITE_FIRST"},     {7, "WRITE_MIDDLE"},     {8, "WRITE_LAST"},
+        {9, "WRITE_LAST_IMM"},  {10, "WRITE_ONLY"},      {11, "WRITE_ONLY_IMM"},
+        {12, "READ"},           {13, "READ_RESP_FIRST"}, {14, "READ_RESP_MIDDLE"},
+        {15, "READ_RESP_LAST"}, {16, "READ_RESP_ONLY"},  {18, "ATOMIC_ACK"},
+        {19, "CMP_SWAP"},       {20, "FETCH_ADD"},       {22, "SEND_LAST_INV"},
+        {23, "SEND_ONLY_INV"},  {28, "FLUSH"},           {29, "ATOMIC_WRITE"},
     };
     static const Names syndromes = {
         {0x1f, "ACK"},        {0x60, "NAK_SEQUENCE"},  {0x61, "NAK_INVALID"},

@@ -50,7 +50,8 @@ bool Node::receive_middle(swr_turn& turn, const Bytes& frame) {
         return false;
 
     bool intact = icrc_holds(frame, decode(frame));
-    if (!(intact || middles.copy_before_verify) || !memory.scatter(middles.to, &frame[SWR_BTH_LEN], mtu) || !intact)
+    if (!(intact || middles.copy_before_verify) ||
+        !memory.scatter(middles.to, &frame[SWR_BTH_LEN], mtu) || !intact)
         return false;
     swr_conn_received_middles(this, &turn, &middles, 1, swr_middle_asks(frame.data()));
     return true;

@@ -44,9 +44,9 @@ struct Node : swr_conn {
 
     swr_settings tuning = swr_default_settings();
     bool predicts = false;
-    u64 queued_until = 0;        // the latest request waits in the host until then
-    bool queue_stopped = false;  // the host has given up on its queue
-    bool cuts = false;           // it ends a burst for which it has too little room
+    u64 queued_until = 0;           // the latest request waits in the host until then
+    bool queue_stopped = false;     // the host has given up on its queue
+    bool cuts = false;              // it ends a burst for which it has too little room
     size_t hold_room = kUnlimited;  // in packets, for each side
     Memory memory;
     u32 room = kUnlimited;  // how many more packets the link takes

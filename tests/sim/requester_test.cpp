@@ -127,9 +127,9 @@ TEST_F(Requester, ReadIntoMemoryThatIsNotWritableFails) {
 TEST_F(Requester, CorruptResponsesChangeNothing) {
     swroce_sge buffer = post(SWROCE_WR_READ);
     turn();
-    EXPECT_EQ(
-        turn({Packet(SWR_OP_READ_RESP_ONLY, 0, 8).fill(9).corrupt(), ack(0, SWR_NAK_ACCESS).corrupt()}),
-        "");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ_RESP_ONLY, 0, 8).fill(9).corrupt(),
+                    ack(0, SWR_NAK_ACCESS).corrupt()}),
+              "");
     EXPECT_EQ(node.counters[SWR_CNT_RX_ICRC], 2U);
     EXPECT_EQ(turn({{SWR_OP_READ_RESP_ONLY, 0, 8}}), "send 0 ok");
     EXPECT_TRUE(holds(buffer, 1));
@@ -225,10 +225,12 @@ TEST_F(Requester, LowerMaxWindowAppliesAtOnce) {
 
 TEST_F(Requester, RepliesDoNotKeepRequestsOffAFullLink) {
     node.room = 1;
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(node.memory.allocate(9 * kMtu))}), "READ_RESP_FIRST 0");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(node.memory.allocate(9 * kMtu))}),
+              "READ_RESP_FIRST 0");
     post(SWROCE_WR_SEND);
     post(SWROCE_WR_READ);
-    for (const char* next : {"SEND_ONLY 0!", "READ_RESP_MIDDLE 1", "READ 1! for 8", "READ_RESP_MIDDLE 2"}) {
+    for (const char* next :
+         {"SEND_ONLY 0!", "READ_RESP_MIDDLE 1", "READ 1! for 8", "READ_RESP_MIDDLE 2"}) {
         node.room = 1;
         EXPECT_EQ(turn(), next);
     }
@@ -321,9 +323,9 @@ TEST_F(LargestMessage, ReadEndsOnTheRightPacket) {
     start_and_skip(SWROCE_WR_READ);
     EXPECT_EQ(turn(), "READ 8388606! for 512");
     EXPECT_EQ(decode(frames.at(0)).va, SWROCE_MAX_MSG_SIZE - 512);
-    EXPECT_EQ(
-        turn({{SWR_OP_READ_RESP_FIRST, kPackets - 2, kMtu}, {SWR_OP_READ_RESP_LAST, kPackets - 1, kMtu}}),
-        "send 0 ok");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_FIRST, kPackets - 2, kMtu},
+                    {SWR_OP_READ_RESP_LAST, kPackets - 1, kMtu}}),
+              "send 0 ok");
 }
 
 }  // namespace

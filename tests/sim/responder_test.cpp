@@ -78,7 +78,8 @@ TEST_F(Responder, DuplicateThatIsForgottenOrOfAnotherKindIsDropped) {
 TEST_F(Responder, DuplicateReadIsExecutedAgainFromWhereItAsks) {
     swroce_sge rest{area.addr + kMtu, 2 * kMtu, area.lkey};
 
-    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}), "READ_RESP_FIRST 0, READ_RESP_MIDDLE 1, READ_RESP_LAST 2");
+    EXPECT_EQ(turn({Packet(SWR_OP_READ, 0).at(area)}),
+              "READ_RESP_FIRST 0, READ_RESP_MIDDLE 1, READ_RESP_LAST 2");
     node.memory.write({rest}, Bytes(rest.length, 4));
     EXPECT_EQ(turn({Packet(SWR_OP_READ, 1).at(rest)}), "READ_RESP_FIRST 1, READ_RESP_LAST 2");
     EXPECT_EQ(payload_of(frames.at(0)), Bytes(kMtu, 4));

@@ -11,8 +11,7 @@ cp -p tests/vm/lib/dcb_entry.c $module
 echo "obj-m := dcb_entry.o" >$module/Kbuild
 check "the DCB module builds" make -C "$(scripts/kernel 6.12)/build" M="$PWD/$module" modules
 
-# One CPU, because with two a veth pair reorders by itself.
-gtest scripts/vm --kernel 6.12 --cpus 1 --bare --env DCB_MODULE=$module/dcb_entry.ko -- sh -ec '
+gtest scripts/vm --kernel 6.12 --bare --env DCB_MODULE=$module/dcb_entry.ko -- sh -ec '
 	modprobe -a swroce rdma_rxe rdma_ucm
 	build/tests/fabric/fabric-test "$@"
 	rmmod swroce' sh "$@"
