@@ -217,7 +217,7 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 {
 	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
 	struct swr_qp *qp = swr_conn_qp(conn);
-	u32 taken;
+	u32 taken = 0;
 
 	if (unlikely(burst->kind == SWR_BURST_CNP))
 		return send_cnp(cpu, qp, burst);
@@ -228,9 +228,7 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 
 	if (cpu->peer)
 		taken = swr_loopback_send(qp, cpu->peer, burst);
-	else if (!may_send(qp, burst))
-		return 0;
-	else
+	else if (may_send(qp, burst))
 		taken = burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
 	trace_swroce_send(conn, burst, taken);
 	return taken;

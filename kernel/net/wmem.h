@@ -92,7 +92,7 @@ static inline struct swr_wmem_total *swr_wmem_settle(struct swr_wmem *wmem)
 	struct swr_wmem_total *total;
 
 	/* If this undoes what a charge has just set, we still hear when the socket is empty. */
-	if (queued && READ_ONCE(wmem->moved_at) == jiffies)
+	if (queued && time_is_after_eq_jiffies(READ_ONCE(wmem->moved_at)))
 		swr_wmem_wake_below(wmem, max(queued - SWR_WMEM_STEP, 1));
 	if (bytes <= 0)
 		return NULL;

@@ -138,9 +138,10 @@ void swr_band_wait(struct swr_band *band, struct list_head *node, u32 round, boo
 	swr_runq_add(&band->runq, node, !was_served && (has_deficit || round != band->round));
 	spin_unlock(&band->lock);
 
-	/* The tasklet looks for itself. Else we see the room, or whoever makes it sees us. */
+	/* The tasklet is running, and looks for itself. */
 	if (was_served)
 		return;
+	/* Pairs with swr_wmem_settle(): we see the room, or whoever makes it sees us. */
 	smp_mb();
 	swr_band_kick(band);
 }

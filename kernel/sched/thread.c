@@ -116,11 +116,10 @@ static int visit_cgroup(struct subprocess_info *info, struct cred *cred)
  */
 static void let_freezer_finish(struct task_struct *owner)
 {
-	static char *nothing[] = { NULL };
 	struct subprocess_info *info;
+	char *none = NULL;
 
-	info = call_usermodehelper_setup("/", nothing, nothing, GFP_KERNEL, visit_cgroup, NULL,
-					 owner);
+	info = call_usermodehelper_setup("/", &none, &none, GFP_KERNEL, visit_cgroup, NULL, owner);
 	if (info)
 		call_usermodehelper_exec(info, UMH_WAIT_PROC);
 }

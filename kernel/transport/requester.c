@@ -271,8 +271,8 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn)
 	}
 
 	/* The packet that was to ask for an ACK cannot go after all. A duplicate can. */
-	if (unlikely(req->needs_ack_req) && swr_in_flight(conn) && turn->requests && !req->refused &&
-	    !conn->rate.waiting && conn->state != SWR_STATE_ERR) {
+	if (unlikely(req->needs_ack_req) && swr_in_flight(conn) && turn->requests &&
+	    !req->refused && !conn->rate.waiting && conn->state != SWR_STATE_ERR) {
 		swr_recovery_probe(conn);
 		repair(conn, turn);
 	}
