@@ -5,8 +5,8 @@
 #include "compat/compat.h"
 #include "verbs/objects.h"
 
-static int read_command(struct swr_cq *cq, const struct ib_cq_init_attr *attr,
-			struct ib_udata *udata)
+static int read_command(const struct ib_device *ibdev, struct swr_cq *cq,
+			const struct ib_cq_init_attr *attr, struct ib_udata *udata)
 {
 	struct swroce_create_cq_cmd cmd = {};
 
@@ -17,7 +17,8 @@ static int read_command(struct swr_cq *cq, const struct ib_cq_init_attr *attr,
 	if ((attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION) ||
 	    (cmd.flags & ~SWROCE_CQ_TIMESTAMP) || cmd.reserved)
 		return -EOPNOTSUPP;
-	if (!attr->cqe || attr->cqe > SWR_MAX_CQE || attr->comp_vector >= num_possible_cpus())
+	if (!swr_in_range(ibdev, "cqe", attr->cqe, 1, SWR_MAX_CQE) ||
+	    !swr_in_range(ibdev, "comp_vector", attr->comp_vector, 0, num_possible_cpus() - 1))
 		return -EINVAL;
 
 	cq->kernel = !udata;
@@ -34,7 +35,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	struct swr_ib_cq *cq = swr_ib_cq(ibcq);
 	int err;
 
-	err = read_command(&cq->cq, attr, udata);
+	err = read_command(ibcq->device, &cq->cq, attr, udata);
 	if (err)
 		return err;
 	if (!swr_take_room(&dev->cq_room))
@@ -71,7 +72,7 @@ static int resize_cq(struct ib_cq *ibcq, swr_cq_entries entries, struct ib_udata
 
 	if (!udata)
 		return -EOPNOTSUPP;
-	if (entries < 1 || entries > SWR_MAX_CQE ||
+	if (!swr_in_range(ibcq->device, "cqe", entries, 1, SWR_MAX_CQE) ||
 	    !swr_udata_fits(udata, 0, sizeof(struct swroce_create_cq_resp)))
 		return -EINVAL;
 	err = swr_ring_offer(&memory, udata, entries, sizeof(struct swroce_cqe));

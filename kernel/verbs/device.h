@@ -52,6 +52,16 @@ static inline bool swr_take_room(atomic_t *room)
 	return atomic_dec_if_positive(room) >= 0;
 }
 
+/* All that a verb can return is EINVAL, so dynamic debug says which value it was. */
+static inline bool swr_in_range(const struct ib_device *ibdev, const char *name, u64 value,
+				u64 least, u64 most)
+{
+	if (value >= least && value <= most)
+		return true;
+	ibdev_dbg(ibdev, "%s is %llu, and must be from %llu to %llu\n", name, value, least, most);
+	return false;
+}
+
 /*
  * Whether a command's driver data has the right sizes. More input is fine as
  * long as it is zero: a newer provider is asking for nothing new.

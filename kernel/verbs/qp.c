@@ -5,7 +5,8 @@
 #include "datapath/mcast.h"
 #include "verbs/objects.h"
 
-static int check_request(const struct ib_qp_init_attr *init, struct ib_udata *udata)
+static int check_request(const struct ib_device *ibdev, const struct ib_qp_init_attr *init,
+			 struct ib_udata *udata)
 {
 	const struct ib_qp_cap *cap = &init->cap;
 
@@ -14,10 +15,13 @@ static int check_request(const struct ib_qp_init_attr *init, struct ib_udata *ud
 	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_qp_resp)) ||
 	    !init->send_cq || !init->recv_cq)
 		return -EINVAL;
-	if (cap->max_send_wr > SWR_MAX_WR || cap->max_send_sge > SWROCE_MAX_SGE ||
-	    cap->max_inline_data > SWROCE_MAX_INLINE)
+	if (!swr_in_range(ibdev, "max_send_wr", cap->max_send_wr, 0, SWR_MAX_WR) ||
+	    !swr_in_range(ibdev, "max_send_sge", cap->max_send_sge, 0, SWROCE_MAX_SGE) ||
+	    !swr_in_range(ibdev, "max_inline_data", cap->max_inline_data, 0, SWROCE_MAX_INLINE))
 		return -EINVAL;
-	if (!init->srq && (cap->max_recv_wr > SWR_MAX_WR || cap->max_recv_sge > SWROCE_MAX_SGE))
+	if (!init->srq &&
+	    (!swr_in_range(ibdev, "max_recv_wr", cap->max_recv_wr, 0, SWR_MAX_WR) ||
+	     !swr_in_range(ibdev, "max_recv_sge", cap->max_recv_sge, 0, SWROCE_MAX_SGE)))
 		return -EINVAL;
 	return 0;
 }
@@ -98,7 +102,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
 	struct swr_qp_config config;
 
-	err = type < 0 ? type : check_request(init, udata);
+	err = type < 0 ? type : check_request(ibqp->device, init, udata);
 	if (err)
 		return err;
 

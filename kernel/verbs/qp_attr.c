@@ -18,28 +18,35 @@ SWR_SAME_VALUE(SWR_STATE_SQD, IB_QPS_SQD);
 SWR_SAME_VALUE(SWR_STATE_SQE, IB_QPS_SQE);
 SWR_SAME_VALUE(SWR_STATE_ERR, IB_QPS_ERR);
 
-static bool within(int mask, int bit, u32 value, u32 least, u32 most)
-{
-	return !(mask & bit) || (value >= least && value <= most);
-}
-
 static bool values_are_valid(const struct swr_device *dev, const struct ib_qp_attr *attr, int mask)
 {
-	u32 reads = dev->max_rd_atomic;
+	const struct {
+		const char *name;
+		int bit;
+		u32 value, least, most;
+	} values[] = {
+#define VALUE(flag, field, low, high) { #field, IB_QP_##flag, attr->field, (low), (high) }
+		VALUE(STATE, qp_state, IB_QPS_RESET, IB_QPS_ERR),
+		VALUE(PORT, port_num, SWR_PORT, SWR_PORT),
+		VALUE(PKEY_INDEX, pkey_index, 0, 0),
+		VALUE(PATH_MTU, path_mtu, IB_MTU_256, IB_MTU_4096),
+		VALUE(DEST_QPN, dest_qp_num, 0, SWR_QPN_MASK),
+		VALUE(TIMEOUT, timeout, 0, 31),
+		VALUE(MIN_RNR_TIMER, min_rnr_timer, 0, 31),
+		VALUE(RETRY_CNT, retry_cnt, 0, 7),
+		VALUE(RNR_RETRY, rnr_retry, 0, 7),
+		VALUE(MAX_QP_RD_ATOMIC, max_rd_atomic, 0, dev->max_rd_atomic),
+		VALUE(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, 0, dev->max_rd_atomic),
+		VALUE(PATH_MIG_STATE, path_mig_state, IB_MIG_MIGRATED, IB_MIG_MIGRATED),
+#undef VALUE
+	};
 
-	return within(mask, IB_QP_STATE, attr->qp_state, IB_QPS_RESET, IB_QPS_ERR) &&
-	       within(mask, IB_QP_PORT, attr->port_num, SWR_PORT, SWR_PORT) &&
-	       within(mask, IB_QP_PKEY_INDEX, attr->pkey_index, 0, 0) &&
-	       within(mask, IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, IB_MTU_4096) &&
-	       within(mask, IB_QP_DEST_QPN, attr->dest_qp_num, 0, SWR_QPN_MASK) &&
-	       within(mask, IB_QP_TIMEOUT, attr->timeout, 0, 31) &&
-	       within(mask, IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, 31) &&
-	       within(mask, IB_QP_RETRY_CNT, attr->retry_cnt, 0, 7) &&
-	       within(mask, IB_QP_RNR_RETRY, attr->rnr_retry, 0, 7) &&
-	       within(mask, IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, reads) &&
-	       within(mask, IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0, reads) &&
-	       within(mask, IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED,
-		      IB_MIG_MIGRATED);
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		if ((mask & values[i].bit) &&
+		    !swr_in_range(&dev->ibdev, values[i].name, values[i].value, values[i].least,
+				  values[i].most))
+			return false;
+	return true;
 }
 
 static void set_attributes(struct swr_conn *conn, const struct ib_qp_attr *from, int mask)
@@ -91,8 +98,11 @@ static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int m
 	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
 
 	if (((mask & IB_QP_CUR_STATE) && attr->cur_qp_state != from) ||
-	    !ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask))
+	    !ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask)) {
+		ibdev_dbg(qp->ibqp.device, "QP %u cannot go from state %d to %d with mask %#x\n",
+			  qp->ibqp.qp_num, from, to, mask);
 		return -EINVAL;
+	}
 
 	set_attributes(conn, attr, mask);
 	if (mask & IB_QP_AV)

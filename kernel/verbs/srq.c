@@ -15,10 +15,11 @@ static void report_limit(struct work_struct *work)
 		ibsrq->event_handler(&event, ibsrq->srq_context);
 }
 
-static int alloc_ring(struct swr_ring_memory *memory, u32 max_wr, u32 max_sge,
-		      struct ib_udata *udata)
+static int alloc_ring(const struct ib_device *ibdev, struct swr_ring_memory *memory, u32 max_wr,
+		      u32 max_sge, struct ib_udata *udata)
 {
-	if (!max_wr || max_wr > SWR_MAX_WR || max_sge > SWROCE_MAX_SGE)
+	if (!swr_in_range(ibdev, "max_wr", max_wr, 1, SWR_MAX_WR) ||
+	    !swr_in_range(ibdev, "max_sge", max_sge, 0, SWROCE_MAX_SGE))
 		return -EINVAL;
 	return swr_ring_offer(memory, udata, max_wr, swr_recv_stride(max_sge));
 }
@@ -36,7 +37,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 		return -EINVAL;
 	if (!swr_take_room(&dev->srq_room))
 		return -ENOMEM;
-	err = alloc_ring(&srq->memory, init->attr.max_wr, max_sge, udata);
+	err = alloc_ring(ibsrq->device, &srq->memory, init->attr.max_wr, max_sge, udata);
 	if (err) {
 		atomic_inc(&dev->srq_room);
 		return err;
@@ -66,7 +67,7 @@ static int resize(struct swr_ib_srq *srq, u32 max_wr, struct ib_udata *udata)
 		return -EOPNOTSUPP;
 	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_srq_resp)))
 		return -EINVAL;
-	err = alloc_ring(&memory, max_wr, srq->rq.max_sge, udata);
+	err = alloc_ring(srq->ibsrq.device, &memory, max_wr, srq->rq.max_sge, udata);
 	if (err)
 		return err;
 

@@ -78,6 +78,29 @@ TEST_F(Tracing, NaksAndResends) {
     EXPECT_EQ(sum(resends, "packets"), counter(near, "resent_packets"));
 }
 
+TEST_F(Tracing, EachDenialHasItsReason) {
+    const Pd other(check(ibv_alloc_pd(far.context()), "ibv_alloc_pd"));
+    const Region good(far.pd(), 4 * kKiB), foreign(other.get(), 4 * kKiB);
+    const Region read_only(far.pd(), 4 * kKiB, IBV_ACCESS_REMOTE_READ);
+    const std::pair<std::string, Remote> cases[] = {{"key", {good.address(), good.mr->rkey ^ 1}},
+                                                    {"pd", foreign.at(0)},
+                                                    {"rights", read_only.at(0)},
+                                                    {"range", good.at(4 * kKiB - 1)}};
+
+    // One packet is judged as it is placed, and a longer WRITE before it begins.
+    for (const size_t size : {size_t{64}, 2 * kKiB}) {
+        for (const auto& [reason, target] : cases) {
+            const Connection connection = connect();
+            const Request write = {.opcode = IBV_WR_RDMA_WRITE,
+                                   .sges = {connection.local.sge(0, size)},
+                                   .remote = target};
+
+            EXPECT_EQ(connection.a.run(write).status, IBV_WC_REM_ACCESS_ERR);
+            EXPECT_EQ(events("denied", connection.b), std::vector{"reason=" + reason});
+        }
+    }
+}
+
 TEST_F(Tracing, RateFallsWithACnp) {
     const Connection connection = connect();
 

@@ -4,6 +4,7 @@
 # vm 6.1: --kernel 6.1
 # vm 6.12: --kernel 6.12
 # vm debug: --kernel debug --memory 2G --timeout 1200
+# long vm kcsan: --kernel kcsan --memory 2G --timeout 3000
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
 
