@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // All that the provider assumes about libibverbs beyond <infiniband/verbs.h>: four functions and
-// five layouts, which are the same from rdma-core 39 to 65. The operations table is not among
+// five layouts, which are the same in each release that README.md lists. The operations table is not among
 // them, because it moves; see operations.h.
 #pragma once
 
