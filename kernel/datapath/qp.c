@@ -170,7 +170,7 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	swr_conn_attr(swr_qp_conn(qp))->qpn = qp->entry.id;
 	spin_unlock_bh(&qp->lock);
 	if (qp->worker)
-		swr_worker_set_owner(qp->worker);
+		swr_worker_set_owner(qp->worker, true);
 	return qp;
 }
 

@@ -176,10 +176,10 @@ static void charge(struct swr_flow *flow, struct sk_buff *skb, const struct swr_
 		return;
 
 	swr_wmem_charge(&flow->wmem, skb);
-	if (batch->contents & SWR_BATCH_REQUESTS) {
-		WRITE_ONCE(flow->requests_end, flow->wmem.charged);
-		WRITE_ONCE(flow->requests_at, jiffies);
-	}
+	if (batch->contents & SWR_BATCH_REQUESTS)
+		flow->requests_end = flow->wmem.charged;
+	if (batch->contents & SWR_BATCH_REPLIES)
+		flow->replies_end = flow->wmem.charged;
 }
 
 /* The ICRC leaves out the traffic class. */

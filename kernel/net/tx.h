@@ -52,7 +52,7 @@ struct swr_flow {
 	/* What is still in the host. */
 	struct swr_wmem wmem;
 	u32 requests_end;		/* wmem.charged after the latest request */
-	unsigned long requests_at;	/* and the jiffies then */
+	u32 replies_end;		/* and after the latest reply */
 
 	/* Waiting. Nothing else says when to try again, so a timer has to. */
 	u64 retry_at;			/* or 0 */

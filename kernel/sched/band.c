@@ -38,11 +38,12 @@ static struct swr_qp *next_qp(struct swr_band *band, struct swr_visit *visit)
 	} else {
 		/* A round ends when each QP that was waiting as it began has been visited. */
 		if (!band->round_left || list_empty(&band->runq.old)) {
-			band->round++;
+			WRITE_ONCE(band->round, band->round + 1);
 			band->round_left = band->runq.length;
 		}
 		visit->band = band;
 		visit->quantum = quantum_of(band);
+		WRITE_ONCE(band->quantum, visit->quantum);
 		visit->round = band->round;
 		visit->was_old = list_empty(&band->runq.new);
 		band->round_left -= visit->was_old;
@@ -70,7 +71,7 @@ static void serve(struct tasklet_struct *tasklet)
 	struct swr_band *band = container_of(tasklet, struct swr_band, tasklet);
 	struct swr_visit visit;
 	struct swr_qp *qp;
-	u32 visits = 0;
+	u32 visits = 0, spent_by_polls;
 
 	spin_lock(&band->lock);
 	if (band->congested)
@@ -78,6 +79,7 @@ static void serve(struct tasklet_struct *tasklet)
 				queued_in(band));
 	spin_unlock(&band->lock);
 
+	spent_by_polls = swr_budget_swap(0);
 	rcu_read_lock();
 	for (;;) {
 		if (swr_budget_for_turn() < SWR_TURN_BUDGET || visits++ == SWR_TURN_BUDGET) {
@@ -92,6 +94,7 @@ static void serve(struct tasklet_struct *tasklet)
 		swr_turn_end(qp);
 	}
 	rcu_read_unlock();
+	swr_budget_swap(spent_by_polls);
 }
 
 static void start_timer(struct swr_band *band)
@@ -169,6 +172,8 @@ void swr_band_init(struct swr_band *band)
 	spin_lock_init(&band->lock);
 	band->total.moved_at = jiffies;
 	band->waiting_since = jiffies;
+	band->round = 1;
+	band->quantum = MIN_QUANTUM;
 	swr_limit_init(&band->limit);
 	swr_runq_init(&band->runq);
 	tasklet_setup(&band->tasklet, serve);

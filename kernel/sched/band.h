@@ -28,6 +28,7 @@ struct swr_band {
 	bool ticking;
 	struct swr_limit limit;
 	struct swr_runq runq;
+	u32 quantum;		/* of the latest visit */
 	u32 round;
 	u32 round_left;		/* QPs of the old list that this round has yet to serve */
 	unsigned long waiting_since;	/* jiffies */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * What one CPU may send from softirq before it lets others run.
+ * What one CPU may send from NAPI polls and timers before it lets others run.
  *
  * A peer can ask for gigabytes with a few READ requests, so the limit is on all
  * QPs together. Only a tasklet refills it, and no tasklet runs in the middle of
@@ -31,6 +31,15 @@ void swr_budgets_stop(void);
 static inline u32 swr_budget_for_turn(void)
 {
 	return min((SWR_POLL_BUDGET - __this_cpu_read(swr_budgets.spent)) / 2, SWR_TURN_BUDGET);
+}
+
+/*
+ * A band's tasklet runs after the NAPI polls, which would often leave it nothing.
+ * So it has a budget of its own, in place of theirs. Returns what was spent before.
+ */
+static inline u32 swr_budget_swap(u32 spent)
+{
+	return this_cpu_xchg(swr_budgets.spent, spent);
 }
 
 /* A refill costs a run of the softirqs, so it waits until turns would get less than usual. */

@@ -59,7 +59,7 @@ bool swr_qp_doorbell(struct swr_qp *qp)
 		return false;
 	}
 	if (unlikely(READ_ONCE(qp->worker->owner) != task_tgid(current)))
-		swr_worker_set_owner(qp->worker);
+		swr_worker_set_owner(qp->worker, false);
 
 	began = qp->turn.now;
 	if (linger->until != SWR_NEVER) {

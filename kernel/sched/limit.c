@@ -19,7 +19,8 @@
 #define MIN_BYTES	SZ_32K
 #define MAX_BYTES	SZ_4M
 
-#define MAX_WRITE_OFFS	6
+#define MAX_DOUBLINGS	6
+#define MAX_STUCK	SZ_64M
 #define STUCK_LIFE_NS	NSEC_PER_SEC
 
 static void set_bytes(struct swr_limit *limit, u64 bytes)
@@ -81,7 +82,8 @@ void swr_limit_adapt(struct swr_limit *limit, u64 now, u32 departed, u32 queued)
  * If nothing leaves, either the link is paused, or our packets wait where others
  * would not have to: in a tc class of their own, or for the far end of a tunnel.
  * Only sending more can tell. So we write off what is queued, and wait twice as
- * long before each further time, which keeps the queue of a paused link short.
+ * long before each further time, up to a second. That keeps the queue of a paused
+ * link short.
  *
  * Returns true if that has made room.
  */
@@ -94,10 +96,10 @@ bool swr_limit_tick(struct swr_limit *limit, u64 now, u32 departed, u32 queued)
 	}
 
 	limit->stuck_until = now + STUCK_LIFE_NS;
-	if (limit->write_offs == MAX_WRITE_OFFS || ++limit->still_ticks < 1U << limit->write_offs)
+	if (queued > MAX_STUCK || ++limit->still_ticks < 1U << limit->write_offs)
 		return false;
 	limit->still_ticks = 0;
-	limit->write_offs++;
+	limit->write_offs += limit->write_offs < MAX_DOUBLINGS;
 	WRITE_ONCE(limit->stuck, queued);
 	return true;
 }

@@ -35,7 +35,12 @@ void swr_limit_reached(struct swr_limit *limit, u64 now, u32 departed);
 void swr_limit_adapt(struct swr_limit *limit, u64 now, u32 departed, u32 queued);
 bool swr_limit_tick(struct swr_limit *limit, u64 now, u32 departed, u32 queued);
 
-/* These two need no lock. */
+/* These need no lock. */
+static inline bool swr_limit_has_stuck(const struct swr_limit *limit)
+{
+	return READ_ONCE(limit->stuck);
+}
+
 static inline u32 swr_limit_bytes(const struct swr_limit *limit)
 {
 	return READ_ONCE(limit->bytes);

@@ -2,7 +2,10 @@
 #include "sched/turn.h"
 
 /* A queue that has not moved for this long is a dead link, and ACK timers run again. */
-#define DEAD_AFTER (2 * HZ)
+#define DEAD_AFTER	(2 * HZ)
+
+/* Half a tick of the band. */
+#define STUCK_AFTER	DIV_ROUND_UP(HZ, 125)
 
 static struct swr_band *band_of_route(const struct swr_qp *qp)
 {
@@ -28,9 +31,9 @@ static int on_free(struct wait_queue_entry *wait, unsigned int mode, int flags, 
 		return 0;
 
 	/* The clock is not worth reading for a request that has hardly waited. */
-	if (unlikely(jiffies - READ_ONCE(qp->flow.requests_at) > 1) &&
-	    READ_ONCE(qp->flow.requests_end) - before - 1 < wmem->departed - before)
-		WRITE_ONCE(qp->share.request_left_at, ktime_get_ns());
+	if (unlikely(jiffies - READ_ONCE(qp->share.timed_at) > 1) &&
+	    READ_ONCE(qp->share.timed_end) - before - 1 < wmem->departed - before)
+		WRITE_ONCE(qp->share.timed_left_at, ktime_get_ns());
 
 	wake_below = READ_ONCE(qp->share.wake_below);
 	if (unlikely(wake_below) && READ_ONCE(wmem->charged) - wmem->departed < wake_below &&
@@ -61,14 +64,45 @@ bool swr_share_follow_route(struct swr_qp *qp)
 		return false;
 	}
 
-	if (share->waiting)
-		swr_band_leave(share->band, &share->node);
+	swr_band_leave(share->band, &share->node);
 	share->band = band;
 	qp->flow.wmem.total = &band->total;
 	share->waiting = false;
 	share->served = false;
+	share->uses_deficit = false;
 	share->asked = false;
 	return true;
+}
+
+/*
+ * Room that a write-off has made is for QPs whose packets move. The exception is
+ * a UD QP, whose next datagram may be for a better place than its last.
+ */
+static noinline bool is_stuck(const struct swr_qp *qp)
+{
+	const struct swr_wmem *wmem = &qp->flow.wmem;
+
+	return qp->type != SWR_QP_UD && swr_wmem_queued(wmem) &&
+	       time_after(jiffies, READ_ONCE(wmem->moved_at) + STUCK_AFTER);
+}
+
+/*
+ * The band is full. A QP that would be first in line anyway does not wait, but
+ * spends its quantum of this round now. So a lone message still leaves inside
+ * its post. Such QPs together can overdraw the band by as much as its limit.
+ */
+static noinline s32 overdraft(struct swr_share *share)
+{
+	const struct swr_band *band = share->band;
+	u32 round = READ_ONCE(band->round);
+
+	if (share->waiting || swr_band_room(band) <= -(s32)swr_limit_bytes(&band->limit))
+		return 0;
+	if (share->round != round)
+		share->deficit = min(share->deficit, 0) + READ_ONCE(band->quantum);
+	share->round = round;
+	share->uses_deficit = true;
+	return share->deficit;
 }
 
 static __always_inline void grant_credit(struct swr_qp *qp)
@@ -79,6 +113,11 @@ static __always_inline void grant_credit(struct swr_qp *qp)
 
 	if (unlikely(share->served))
 		room = max(room, share->deficit);
+	else if (unlikely(room <= 0))
+		room = overdraft(share);
+	if (unlikely(swr_limit_has_stuck(&share->band->limit)) && is_stuck(qp))
+		own_room = S32_MIN / 2;
+
 	share->waits_for_own = own_room < room;
 	share->credit = min(own_room, room);
 	share->granted = share->credit;
@@ -141,8 +180,10 @@ void swr_share_visit(struct swr_qp *qp, const struct swr_visit *visit)
 		share->deficit = clamp_t(s32, share->deficit, 1 - visit->quantum, visit->quantum) +
 				 visit->quantum;
 	share->round = visit->round;
-	share->waiting = false;
+	/* If it has left the band and come back meanwhile, it is on the run queue again. */
+	share->waiting = !list_empty(&share->node);
 	share->served = true;
+	share->uses_deficit = true;
 }
 
 static void wait_for_own_packets(struct swr_qp *qp, u32 below)
@@ -153,15 +194,16 @@ static void wait_for_own_packets(struct swr_qp *qp, u32 below)
 		swr_worker_queue(qp, false);
 }
 
-/* Ends a turn that was a visit, or that left packets unsent for want of room. */
+/* Ends a turn that drew on the deficit, or that left packets unsent for want of room. */
 void swr_share_settle(struct swr_qp *qp)
 {
 	struct swr_share *share = &qp->share;
-	bool served = share->served;
+	bool served = share->served, had_quantum = share->uses_deficit;
 
-	share->served = false;
-	if (served && share->asked)
+	if (share->uses_deficit && share->asked)
 		share->deficit -= share->granted - share->credit;
+	share->uses_deficit = false;
+	share->served = false;
 	if (!share->wants_more)
 		return;
 
@@ -172,16 +214,29 @@ void swr_share_settle(struct swr_qp *qp)
 	if (share->band != band_of_route(qp)) {
 		wait_for_own_packets(qp, 1);
 	} else if (share->waits_for_own) {
-		wait_for_own_packets(qp, own_limit(qp) / 2);
+		/* A QP that is stuck has less than that in the host, and waits for any of it. */
+		wait_for_own_packets(qp, clamp(swr_wmem_queued(&qp->flow.wmem), 1U,
+					       own_limit(qp) / 2));
 	} else if (!share->waiting) {
 		share->waiting = true;
-		swr_band_wait(share->band, &share->node, share->round, share->deficit > 0, served);
+		swr_band_wait(share->band, &share->node, share->round,
+			      share->deficit > 0 && !had_quantum, served);
 	}
 }
 
 static bool is_dead(unsigned long moved_at)
 {
 	return time_after(jiffies, moved_at + DEAD_AFTER);
+}
+
+bool swr_host_is_queued(struct swr_conn *conn, enum swr_side side)
+{
+	const struct swr_flow *flow = &swr_conn_qp(conn)->flow;
+	u8 contents = side == SWR_REQUESTS ? SWR_BATCH_REQUESTS : SWR_BATCH_REPLIES;
+
+	return (flow->requeued.page && (flow->requeued.contents & contents)) ||
+	       !swr_wmem_has_left(&flow->wmem,
+				  side == SWR_REQUESTS ? flow->requests_end : flow->replies_end);
 }
 
 u64 swr_host_queued_until(struct swr_conn *conn, u64 now, bool blocked)
@@ -192,7 +247,7 @@ u64 swr_host_queued_until(struct swr_conn *conn, u64 now, bool blocked)
 
 	if (swr_wmem_queued(wmem) && is_dead(READ_ONCE(wmem->moved_at)))
 		return 0;
-	if (!swr_wmem_has_left(wmem, flow->requests_end))
+	if (!swr_wmem_has_left(wmem, qp->share.timed_end))
 		return now;
 
 	/* With none of our packets in it, it is not our queue that refuses the batch. */
@@ -200,7 +255,7 @@ u64 swr_host_queued_until(struct swr_conn *conn, u64 now, bool blocked)
 		return swr_wmem_total_queued(wmem->total) > 0 ? now : 0;
 	if (blocked)
 		return qp->share.waiting && is_dead(swr_band_moved_at(qp->share.band)) ? 0 : now;
-	return min(READ_ONCE(qp->share.request_left_at), now);
+	return min(READ_ONCE(qp->share.timed_left_at), now);
 }
 
 /* A QP that is not @accounted has no band, and never waits for one. */

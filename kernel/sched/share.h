@@ -25,6 +25,7 @@ struct swr_share {
 	s32 granted;		/* that, and what it has sent */
 	bool asked;		/* or else those two are not yet set */
 	bool served;		/* it is the band's visit */
+	bool uses_deficit;	/* that, or an overdraft */
 	bool wants_more;
 	bool waits_for_own;	/* its own packets, not the band's, are what stops it */
 
@@ -33,9 +34,11 @@ struct swr_share {
 	u32 round;		/* of the band, at that visit */
 	struct list_head node;	/* under the band's lock */
 
-	/* These two are shared with whoever frees the QP's packets. */
+	/* These are shared with whoever frees the QP's packets. */
 	u32 wake_below;		/* if not 0, run the QP when it has less than this in the host */
-	u64 request_left_at;	/* the last time that a request left after a wait */
+	u32 timed_end;		/* flow.requests_end, when the ACK timer last started */
+	unsigned long timed_at;	/* and the jiffies then */
+	u64 timed_left_at;	/* the last time that those requests left after a wait */
 };
 
 int swr_share_init(struct swr_qp *qp, bool accounted);
@@ -65,10 +68,17 @@ static inline bool swr_share_admit(struct swr_qp *qp, struct swr_share *share,
 	return true;
 }
 
+/* The ACK timer has started in this turn. Later requests must not hold it back. */
+static inline void swr_share_time_requests(struct swr_share *share, u32 requests_end)
+{
+	WRITE_ONCE(share->timed_end, requests_end);
+	WRITE_ONCE(share->timed_at, jiffies);
+}
+
 /* At the end of each turn. */
 static inline void swr_share_end_turn(struct swr_qp *qp, struct swr_share *share)
 {
-	if (unlikely(share->served || share->wants_more))
+	if (unlikely(share->uses_deficit || share->wants_more))
 		swr_share_settle(qp);
 	share->credit = 0;
 	share->asked = false;

@@ -37,25 +37,32 @@ static int thread_main(void *data)
 	return 0;
 }
 
-/* A thread of the owner that is not exiting, with a reference. Or NULL. */
+/* Under RCU. */
+static struct task_struct *live_thread_of(struct pid *process)
+{
+	struct task_struct *leader = pid_task(process, PIDTYPE_TGID), *task;
+
+	if (!leader)
+		return NULL;
+	for_each_thread(leader, task)
+		if (!(READ_ONCE(task->flags) & PF_EXITING))
+			return task;
+	return NULL;
+}
+
+/* A task of the process that pays, with a reference. Or NULL. */
 static struct task_struct *get_owner(struct swr_worker *worker)
 {
-	struct task_struct *leader, *task, *found = NULL;
+	struct task_struct *task;
 
 	rcu_read_lock();
 	spin_lock_irq(&worker->lock);
-	leader = pid_task(worker->owner, PIDTYPE_TGID);
+	task = live_thread_of(worker->owner) ?: live_thread_of(worker->creator);
 	spin_unlock_irq(&worker->lock);
-	if (leader) {
-		for_each_thread(leader, task) {
-			if (!(READ_ONCE(task->flags) & PF_EXITING)) {
-				found = get_task_struct(task);
-				break;
-			}
-		}
-	}
+	if (task)
+		get_task_struct(task);
 	rcu_read_unlock();
-	return found;
+	return task;
 }
 
 static bool in_same_cgroups(struct task_struct *a, struct task_struct *b)

@@ -80,6 +80,8 @@ static void run(struct swr_qp *qp)
 	qp->sq.empty = false;
 	again = swr_conn_run(swr_qp_conn(qp), turn);
 	swr_transmit_flush(qp);
+	if (turn->timers_started)
+		swr_share_time_requests(&qp->share, qp->flow.requests_end);
 	swr_share_end_turn(qp, &qp->share);
 	spent = 2 * qp->granted - turn->requests - turn->replies;
 	if (spent && qp->in_softirq)

@@ -21,6 +21,8 @@ static bool take_turn(struct swr_worker *worker, bool in_watchdog)
 	struct list_head *node;
 	u32 packets;
 
+	/* If we were preempted with the QP off the run queue, the watchdog could not help it. */
+	local_bh_disable();
 	rcu_read_lock();
 	spin_lock_irq(&worker->lock);
 	packets = ROUND_PACKETS / max(worker->runq.length, 1U);
@@ -34,6 +36,7 @@ static bool take_turn(struct swr_worker *worker, bool in_watchdog)
 		swr_qp_resume(container_of(node, struct swr_qp, worker_node),
 			      clamp(packets, MIN_TURN_PACKETS, SWR_TURN_BUDGET));
 	rcu_read_unlock();
+	local_bh_enable();
 	return node;
 }
 
@@ -157,16 +160,23 @@ void swr_worker_forget(struct swr_qp *qp)
 	spin_unlock_irq(&worker->lock);
 }
 
-/* A context can outlive its process, as when a daemon forks. The caller pays from now on. */
-void swr_worker_set_owner(struct swr_worker *worker)
+static void set_to_caller(struct swr_worker *worker, struct pid **pid)
 {
 	struct pid *before;
 
 	spin_lock_irq(&worker->lock);
-	before = worker->owner;
-	WRITE_ONCE(worker->owner, get_pid(task_tgid(current)));
+	before = *pid;
+	WRITE_ONCE(*pid, get_pid(task_tgid(current)));
 	spin_unlock_irq(&worker->lock);
 	put_pid(before);
+}
+
+/* Several processes can share a context, as after a fork. The caller pays from now on. */
+void swr_worker_set_owner(struct swr_worker *worker, bool creates_qp)
+{
+	set_to_caller(worker, &worker->owner);
+	if (creates_qp)
+		set_to_caller(worker, &worker->creator);
 }
 
 void swr_worker_init(struct swr_worker *worker)
@@ -187,4 +197,5 @@ void swr_worker_stop(struct swr_worker *worker)
 	if (worker->thread)
 		swr_thread_stop(worker->thread);
 	put_pid(worker->owner);
+	put_pid(worker->creator);
 }

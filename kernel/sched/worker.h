@@ -19,7 +19,8 @@ struct swr_worker {
 	struct swr_runq runq;
 	u32 turns;		/* so far, but for the watchdog's */
 	bool old_first;
-	struct pid *owner;
+	struct pid *owner;	/* who last posted or created a QP */
+	struct pid *creator;	/* who last created one, and pays if the owner has gone */
 
 	/* The thread exists only while there is much to do. Until then the work item stands in. */
 	struct task_struct *thread;
@@ -36,7 +37,7 @@ struct swr_worker {
 
 void swr_worker_init(struct swr_worker *worker);
 void swr_worker_stop(struct swr_worker *worker);
-void swr_worker_set_owner(struct swr_worker *worker);
+void swr_worker_set_owner(struct swr_worker *worker, bool creates_qp);
 void swr_worker_queue(struct swr_qp *qp, bool new);
 void swr_worker_forget(struct swr_qp *qp);
 

@@ -229,6 +229,8 @@ static __always_inline bool take(struct swr_conn *conn, u64 now, const struct sw
 	if (unlikely(ahead >= req->psn_new - req->psn_unacked)) {
 		swr_count(conn, SWR_CNT_STALE_RESPONSE);
 		swr_gap_duplicate(&req->gap, pkt->psn);
+		if (pkt->op.kind == SWR_KIND_READ_RESP)
+			swr_recovery_duplicate(conn, pkt->psn);
 		return true;
 	}
 	if (unlikely(!acknowledge(conn, now, psn + ack)))

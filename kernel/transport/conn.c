@@ -273,6 +273,8 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 	}
 
 	turn->state = conn->state;
+	turn->timers_started = req->timers_started;
+	req->timers_started = false;
 	turn->paced = conn->rate.waiting;
 	conn->deadline = swr_conn_deadline(conn);
 	turn->deadline = conn->deadline;

@@ -68,6 +68,7 @@ struct swr_turn {
 	/* Set by swr_conn_run(). */
 	enum swr_state state;
 	bool paced;		/* @deadline may be for pacing, so the timer must be exact */
+	bool timers_started;	/* the ACK timer now waits for all requests sent so far */
 	u64 deadline;		/* of the next turn if nothing else happens, or SWR_NEVER */
 };
 

@@ -40,11 +40,15 @@ void swr_host_complete_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool 
  */
 u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst);
 
+/* Whether the latest request, or reply, has yet to leave this host, so that a resend is no use. */
+bool swr_host_is_queued(struct swr_conn *conn, enum swr_side side);
+
 /*
- * When the latest request left the host's queues, if it had to wait there:
- * @now if it is still waiting, and otherwise 0. With @blocked the question is
- * about a request that swr_host_send() has refused. A queue that has stopped
- * for good is a dead link, so the host then answers 0 too.
+ * About the requests that had been sent when a turn last had timers_started:
+ * when they left the host's queues, if they had to wait there; @now if they are
+ * still waiting; and otherwise 0. With @blocked, also about a request that
+ * swr_host_send() has refused. A queue that has stopped for good is a dead
+ * link, so the host then answers 0.
  */
 u64 swr_host_queued_until(struct swr_conn *conn, u64 now, bool blocked);
 

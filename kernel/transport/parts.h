@@ -120,6 +120,7 @@ void swr_recovery_refused(struct swr_conn *conn, u64 now);
 void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause);
 void swr_recovery_probe(struct swr_conn *conn);
+void swr_recovery_duplicate(struct swr_conn *conn, u32 psn);
 void swr_recovery_acked(struct swr_conn *conn);
 void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer);
 void swr_recovery_expire(struct swr_conn *conn, u64 now);

@@ -132,6 +132,7 @@ void swr_recovery_sending(struct swr_conn *conn, u64 now)
 	    likely(!req->blocked))
 		return;
 	req->blocked = false;
+	req->timers_started = true;
 	restart_ack_timer(conn, now);
 	restart_probe_timer(conn, now);
 }
@@ -178,6 +179,7 @@ void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns)
 
 	req->retries = 0;
 	req->rnr_retries = 0;
+	req->heard_duplicate = false;
 	req->resending = false;
 	if (unlikely(req->recovering)) {
 		req->recovering = swr_before(req->psn_unacked, req->psn_recover);
@@ -189,6 +191,23 @@ void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns)
 	stop_timers(req);
 	if (swr_in_flight(conn))
 		swr_recovery_sending(conn, now);
+}
+
+/*
+ * A READ response that we already have: a retry of ours crossed it, and the
+ * responder is executing that READ again. With very many QPs this can take it
+ * longer than our retries last, but it is alive. It has to move forward, so
+ * that a peer that only repeats itself still times out.
+ */
+void swr_recovery_duplicate(struct swr_conn *conn, u32 psn)
+{
+	struct swr_requester *req = &conn->req;
+
+	if (req->heard_duplicate && swr_psn_diff(psn, req->psn_duplicate) <= 0)
+		return;
+	req->retries = 0;
+	req->heard_duplicate = true;
+	req->psn_duplicate = psn;
 }
 
 static bool repair_is_under_way(const struct swr_requester *req)
@@ -287,7 +306,7 @@ static void probe(struct swr_conn *conn, u64 now)
 	/* Until a packet is timed again, in case it is the round trip that has grown. */
 	req->backoff += req->backoff < MAX_BACKOFF;
 	restart_probe_timer(conn, now);
-	if (!swr_in_flight(conn) || swr_host_queued_until(conn, now, false) == now)
+	if (!swr_in_flight(conn) || swr_host_is_queued(conn, SWR_REQUESTS))
 		return;
 
 	if (req->recovering && !req->resending && !repair_is_under_way(req)) {

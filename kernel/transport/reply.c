@@ -76,6 +76,10 @@ void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
 	struct swr_responder *rsp = &conn->rsp;
 	u32 age;
 
+	/* The peer has run out of patience while the very packet waits in our own qdisc. */
+	if (psn == rsp->psn_replied && swr_host_is_queued(conn, SWR_RESPONSES))
+		return;
+
 	for (age = 1; age <= SWR_MAX_RD_ATOMIC; age++) {
 		struct swr_reply *reply = reply_at(rsp, rsp->reply_end - age);
 
@@ -158,7 +162,10 @@ static __always_inline u8 send_part(struct swr_conn *conn, struct swr_turn *turn
 	swr_rate_sent(conn, turn->now, &burst, taken);
 	if (unlikely(reply->answered))
 		swr_count_resent(conn, &burst, taken);
-	conn->requests_first |= taken > 0;
+	if (taken) {
+		conn->requests_first = true;
+		conn->rsp.psn_replied = reply->psn + reply->sent + taken - 1;
+	}
 	reply->sent += taken;
 	turn->replies -= taken;
 	return burst.status;

@@ -78,11 +78,14 @@ struct swr_requester {
 	u8 reads;		/* requests in flight that a plain ACK cannot answer */
 	u8 retries;		/* both since the last progress */
 	u8 rnr_retries;
+	bool heard_duplicate;	/* likewise; then the furthest had @psn_duplicate */
 	bool resending;		/* this loss has had its resend */
 	bool needs_ack_req;	/* the latest packet had no AckReq */
 	bool refused;		/* the host had no room in this turn */
 	bool blocked;		/* no answer can come until the host takes a packet */
+	bool timers_started;	/* in this turn */
 	bool draining;
+	u32 psn_duplicate;
 	u64 ack_deadline;
 	u64 rnr_deadline;
 	u64 probe_deadline;
@@ -118,6 +121,7 @@ struct swr_responder {
 	struct swr_reply *replies;
 	u32 reply_next;
 	u32 reply_end;
+	u32 psn_replied;	/* of the latest packet of a reply */
 	struct swr_reply patch;	/* a part of a READ that the peer has missed */
 	struct swr_gap gap;
 

@@ -44,19 +44,20 @@ static void limit_doubles_when_the_link_has_waited(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, swr_limit_bytes(&limit), SZ_4M);
 }
 
-static void paused_link_gets_a_bounded_queue(struct kunit *test)
+static void queue_of_a_paused_link_grows_slowly(struct kunit *test)
 {
 	struct swr_limit limit;
 	u32 queued = 0;
 	u64 now = 0;
 
 	swr_limit_init(&limit);
-	for (; now < 60ULL * NSEC_PER_SEC; now += SWR_LIMIT_TICK_NS) {
+	for (; now < 10ULL * NSEC_PER_SEC; now += SWR_LIMIT_TICK_NS) {
 		queued += max(swr_limit_room(&limit, queued), 0);
 		if (swr_limit_tick(&limit, now, 0, queued))
 			swr_limit_adapt(&limit, now, 0, queued);
 	}
-	KUNIT_EXPECT_EQ(test, queued, 7 * SZ_128K);
+	/* The limit, six write-offs in the first second, and then one in each. */
+	KUNIT_EXPECT_EQ(test, queued, (1 + 6 + 8) * SZ_128K);
 
 	/* What was written off counts again once the link has been moving for a while. */
 	swr_limit_adapt(&limit, now + 2 * NSEC_PER_SEC, SZ_4K, queued);
@@ -66,7 +67,7 @@ static void paused_link_gets_a_bounded_queue(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(limit_follows_the_link),
 	KUNIT_CASE(limit_doubles_when_the_link_has_waited),
-	KUNIT_CASE(paused_link_gets_a_bounded_queue),
+	KUNIT_CASE(queue_of_a_paused_link_grows_slowly),
 	{}
 };
 

@@ -195,6 +195,24 @@ TEST_F(TimedCpu, OnePollSendsNoMoreThanItsBudget) {
     }
 }
 
+// The READs keep every poll's budget spent, and the writers get on only through their band.
+TEST_F(TimedCpu, BusyPollsDoNotStarveABand) {
+    tune(a, near, "direct 0");
+    limit_rate(100, "pfifo");
+
+    const Crowd writers(here, there, 64);
+    const Crowd readers(here, here, 64, IBV_WR_RDMA_READ, kMiB);
+    std::this_thread::sleep_for(100ms);
+    const uint64_t before = b.bytes_received("wire");
+    const auto start = Clock::now();
+
+    std::this_thread::sleep_for(200ms);
+    const auto bytes = static_cast<double>(b.bytes_received("wire") - before);
+    EXPECT_GT(noted("link filled", bytes * 8e-5 / milliseconds_since(start)), 0.9);
+    writers.require_alive();
+    readers.require_alive();
+}
+
 TEST_F(TimedCpu, DestroyingQpsWithUnpolledCompletionsIsLinear) {
     constexpr int kDepth = 16;
     const auto microseconds_each = [&](int count) {

@@ -108,6 +108,24 @@ TEST_F(TimedLink, QuietQpPassesBusyOnes) {
     EXPECT_LT(noted("slowest 64 bytes, ms", slowest), 30);
 }
 
+// As mckey does, which destroys the address handle without waiting for its sends.
+TEST_F(TimedLink, LoneDatagramLeavesInsideItsPostOnABusyLink) {
+    const Endpoint sender(near, {.type = IBV_QPT_UD});
+    ibv_ah_attr path = here.path_to(there);
+
+    start_datagrams(sender);
+    limit_rate(100, "pfifo");
+    const Crowd crowd(here, there, 32);
+    for (int i = 0; i < 10; i++) {
+        std::this_thread::sleep_for(23ms);
+        const Ah ah(check(ibv_create_ah(near.pd(), &path), "ibv_create_ah"));
+
+        sender.post({.sges = {local.sge(0, 100)}, .ah = ah.get(), .qpn = 5});
+        const auto wc = sender.completions().poll();
+        ASSERT_TRUE(wc && wc->status == IBV_WC_SUCCESS);
+    }
+}
+
 TEST_F(TimedLink, QdiscHoldsMillisecondsOfOurs) {
     limit_rate(100, "pfifo");
 
@@ -156,11 +174,17 @@ TEST_F(TimedLink, DeadPeerIsReportedOnTimeBesideBusyQps) {
     dead.b.destroy_qp();
     std::this_thread::sleep_for(300ms);
 
+    // Each heartbeat waits in the qdisc, and must not start the timer afresh.
     const auto start = Clock::now();
-    EXPECT_EQ(dead.a.run(write(64)).status, IBV_WC_RETRY_EXC_ERR);
-    // Eight timeouts of 67 ms. Each may have begun anew when a probe left the qdisc.
+    std::optional<ibv_wc> wc;
+    while (!(wc = dead.a.completions().poll())) {
+        dead.a.post(write(64));
+        std::this_thread::sleep_for(30ms);
+    }
+    EXPECT_EQ(wc->status, IBV_WC_RETRY_EXC_ERR);
+    // Eight timeouts of 67 ms, each after a wait in the host.
     EXPECT_GT(noted("reported after, ms", milliseconds_since(start)), 8 * 67);
-    EXPECT_LT(milliseconds_since(start), 2 * 8 * 67);
+    EXPECT_LT(milliseconds_since(start), 8 * (67 + 30));
 }
 
 TEST_F(TimedLink, LowerMaxWindowAppliesAtOnce) {

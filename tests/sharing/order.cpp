@@ -111,6 +111,32 @@ INSTANTIATE_TEST_SUITE_P(TwoCpus, Order, testing::Values(Wire::kVeth, Wire::kLo,
 
 using TwoCpus = Bed;
 
+// Each change of destination is a change of band, which races with the bands' tasklets.
+TEST_F(TwoCpus, DatagramsThatAlternateBetweenBandsAllLeave) {
+    const Region source(near.pd(), 4 * kKiB);
+    ibv_ah_attr paths[] = {here.path_to(there), here.path_to(here),
+                           here.path_to(there, {.hop_limit = 64, .traffic_class = 26 << 2})};
+    std::vector<Ah> peers;
+
+    for (ibv_ah_attr& path : paths)
+        peers.emplace_back(check(ibv_create_ah(near.pd(), &path), "ibv_create_ah"));
+    use_two_queues(200);
+    const Crowd crowd(here, there, 8);
+    for (int round = 0; round < 8; round++) {
+        std::deque<Endpoint> senders;
+
+        for (int i = 0; i < 8; i++)
+            start_datagrams(senders.emplace_back(near, Options{.type = IBV_QPT_UD}));
+        for (size_t i = 0; i < 48; i++)
+            for (const Endpoint& sender : senders)
+                sender.post({.sges = {source.sge()}, .ah = peers[i / 4 % 3].get(), .qpn = 5});
+        // In every other round they are destroyed while they wait.
+        for (int i = 0; i < (round % 2 ? 48 : 4); i++)
+            for (const Endpoint& sender : senders) ASSERT_EQ(sender.next().status, IBV_WC_SUCCESS);
+    }
+    crowd.require_alive();
+}
+
 TEST_F(TwoCpus, CrowdBehindTwoQueuesKeepsItsOrderAndAllGetOn) {
     use_two_queues(50);
 

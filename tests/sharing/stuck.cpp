@@ -34,6 +34,16 @@ protected:
         return dead;
     }
 
+    std::string stop_the_way_to(const std::string& address) const {
+        b.ip("address add " + address + "/32 dev wire\n");
+        a.run("tc -batch -",
+              "qdisc add dev wire root handle 1: prio\n"
+              "qdisc add dev wire parent 1:3 plug limit 64000000\n"
+              "filter add dev wire parent 1: protocol ip u32 match ip dst " +
+                  address + " flowid 1:3\n");
+        return address;
+    }
+
     void send(const Ah& to, int count = 1) const {
         for (int i = 0; i < count; i++)
             sender.post({.sges = {local.sge()}, .ah = to.get(), .qpn = receiver.number()});
@@ -85,16 +95,31 @@ TEST_F(TimedStuck, DatagramsThatTcDropsHoldUpNobody) {
 
 // As under a tunnel whose far end is dead: the packets are past our neighbour, and still wait.
 TEST_F(TimedStuck, StoppedClassOfOnePriorityIsPassed) {
-    b.ip("address add 192.0.2.10/32 dev wire\n");
-    const Ah stopped = address_of("192.0.2.10");
+    const Ah stopped = address_of(stop_the_way_to("192.0.2.10"));
 
-    a.run("tc -batch -",
-          "qdisc add dev wire root handle 1: prio\n"
-          "qdisc add dev wire parent 1:3 plug limit 8000000\n"
-          "filter add dev wire parent 1: protocol ip u32 match ip dst 192.0.2.10 flowid 1:3\n");
     send(stopped, 48);
     EXPECT_LT(milliseconds_to_the_live_peer(), 50);
     EXPECT_LT(milliseconds_to_the_live_peer(), 1);
+}
+
+TEST_F(TimedStuck, QpsThatStayStuckDoNotStopTheirPriority) {
+    const Place stopped{far, stop_the_way_to("192.0.2.10")};
+    const Region large(near.pd(), 4 * kMiB), target(far.pd(), 4 * kMiB);
+    const Request write = {
+        .opcode = IBV_WR_RDMA_WRITE, .sges = {large.sge()}, .remote = target.at(0)};
+    const Pair healthy(here, there, {.timeout = 14});
+    std::deque<Pair> stuck;
+
+    a.greet(stopped.address);
+    for (int i = 0; i < 4; i++)
+        stuck.emplace_back(here, stopped, Options{.type = IBV_QPT_UC}).a.post(write);
+    for (int i = 0; i < 4; i++) {
+        std::this_thread::sleep_for(1500ms);
+        const auto start = Clock::now();
+
+        ASSERT_EQ(healthy.a.run(write).status, IBV_WC_SUCCESS);
+        EXPECT_LT(noted("4 MiB past them, ms", milliseconds_since(start)), 100);
+    }
 }
 
 }  // namespace

@@ -97,6 +97,10 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
     return burst->count;
 }
 
+bool swr_host_is_queued(swr_conn* conn, swr_side) {
+    return node_of(conn).queued_until == SWR_NEVER;
+}
+
 u64 swr_host_queued_until(swr_conn* conn, u64 now, bool blocked) {
     const Node& node = node_of(conn);
 

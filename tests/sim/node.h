@@ -30,7 +30,7 @@ struct Held : swr_pkt {
 };
 
 inline swr_turn turn_at(u64 now, u32 requests, u32 replies) {
-    return {now, requests, replies, SWR_STATE_RESET, false, SWR_NEVER};
+    return {now, requests, replies, SWR_STATE_RESET, false, false, SWR_NEVER};
 }
 
 struct Node : swr_conn {
@@ -44,7 +44,7 @@ struct Node : swr_conn {
 
     swr_settings tuning = swr_default_settings();
     bool predicts = false;
-    u64 queued_until = 0;           // the latest request waits in the host until then
+    u64 queued_until = 0;           // packets wait in the host until then
     bool queue_stopped = false;     // the host has given up on its queue
     bool cuts = false;              // it ends a burst for which it has too little room
     size_t hold_room = kUnlimited;  // in packets, for each side

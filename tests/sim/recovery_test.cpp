@@ -132,6 +132,29 @@ TEST_F(Recovery, NothingIsResentWhileItWaitsInThisHost) {
     EXPECT_EQ(wait(1), "send 1 RETRY_EXC");
 }
 
+TEST_F(Recovery, ReplyThatWaitsInThisHostIsNotRepeated) {
+    const Packet read = Packet(SWR_OP_READ, 0).at(node.memory.allocate(8));
+
+    node.queued_until = SWR_NEVER;
+    EXPECT_EQ(turn({read}), "READ_RESP_ONLY 0");
+    EXPECT_EQ(turn({read}), "");
+    node.queued_until = 0;
+    EXPECT_EQ(turn({read}), "READ_RESP_ONLY 0");
+}
+
+TEST_F(Recovery, RepeatedResponsesRenewTheRetriesWhileTheyAdvance) {
+    node.attr.retry_cnt = 1;
+    node.tuning.min_probe_us = 0;
+    post(SWROCE_WR_READ, 3 * kMtu);
+    turn();
+    turn({data(1), data(2)});
+    for (const int psn : {1, 2, 2}) {
+        EXPECT_EQ(wait(kTimeout), "READ 3! for 256");
+        turn({data(psn)});
+    }
+    EXPECT_EQ(wait(kTimeout), "send 1 RETRY_EXC");
+}
+
 TEST_F(Recovery, OnlyTheHoleOfAReadIsAskedForAgain) {
     swroce_sge buffer = post(SWROCE_WR_READ, 4 * kMtu);
 
