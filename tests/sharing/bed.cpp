@@ -69,8 +69,12 @@ void Bed::use_two_queues(int mbps) const {
                              shaper + "qdisc add dev wire parent 1:2" + shaper);
 }
 
-void TimedBed::SetUp() {
-    if (!getenv("COUNT_METER")) GTEST_SKIP() << "tests/vm/sharing.sh runs this under the meter";
+bool is_metered() {
+    return getenv("COUNT_METER");
+}
+
+void skip_without_meter() {
+    if (!is_metered()) GTEST_SKIP() << "tests/vm/sharing.sh runs this under the meter";
 }
 
 }  // namespace verbs

@@ -17,6 +17,10 @@ void pin_to(int cpu);
 // Prints a figure for the log, and returns it.
 double noted(const std::string& what, double value);
 
+bool is_metered();
+// For cases that assert times. They run under the count meter, whose clock repeats from run to run.
+void skip_without_meter();
+
 // Two connected QPs of any type but UD.
 struct Pair {
     Pair(const Place& from, const Place& to, const Options& options,
@@ -44,10 +48,9 @@ private:
     void lay_cable() const;
 };
 
-// For cases that assert times. They run under the count meter, whose clock repeats from run to run.
 class TimedBed : public Bed {
 protected:
-    void SetUp() override;
+    void SetUp() override { skip_without_meter(); }
 };
 
 }  // namespace verbs

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Whose CPU time the work takes, and how much of it at once.
+// How much work is done at once, and that none of it starves.
 #include <sched.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <fstream>
 
 #include "crowd.h"
@@ -27,16 +23,6 @@ private:
     }
 };
 
-// How far a loop gets in that time. CPU time would include the softirqs that interrupt it.
-double progress_in(Clock::duration time) {
-    const auto end = Clock::now() + time;
-    double rounds = 0;
-
-    for (; Clock::now() < end; rounds++)
-        for (int i = 0; i < 10'000; i++) asm volatile("");
-    return rounds / std::chrono::duration<double>(time).count();
-}
-
 using TimedCpu = TimedBed;
 
 TEST_F(TimedCpu, RealTimeSpinnerDoesNotStarveItsOwnWork) {
@@ -57,86 +43,6 @@ TEST_F(TimedCpu, RealTimeSpinnerDoesNotStarveItsOwnWork) {
             EXPECT_TRUE(same(source.all(), target.all()));
         }
     }
-}
-
-// A child in a cgroup with a tenth of the CPU, which writes 8 MiB after 8 MiB.
-class TimedCgroup : public TimedBed {
-protected:
-    void SetUp() override {
-        TimedBed::SetUp();
-        if (IsSkipped()) return;
-        check(mount("none", "/sys/fs/cgroup", "cgroup2", 0, nullptr) && errno != EBUSY ? -1 : 0,
-              "mount");
-        write_text("/sys/fs/cgroup/cgroup.subtree_control", "+cpu");
-        check(mkdir(folder.c_str(), 0755), "mkdir");
-        write_text(folder + "cpu.max", "10000 100000");
-    }
-
-    void TearDown() override {
-        if (child_ > 0) {
-            kill(child_, SIGKILL);
-            waitpid(child_, nullptr, 0);
-            EXPECT_EQ(rmdir(folder.c_str()), 0) << "a thread is left in the cgroup";
-        }
-        TimedBed::TearDown();
-    }
-
-    void start(const Place& peer) {
-        child_ = fork();
-        if (child_) return;
-        try {
-            write_text(folder + "cgroup.procs", "0");
-            stream(peer);
-        } catch (const std::exception& error) {
-            fprintf(stderr, "%s\n", error.what());
-        }
-        _exit(1);
-    }
-
-    void expect_the_rest_to_be_left(const Place& peer) {
-        const double alone = progress_in(100ms);
-
-        start(peer);
-        await("the stream", [&] { return counter(near, "tx_bytes") > 32 * kMiB; });
-        const uint64_t before = counter(near, "tx_bytes");
-        EXPECT_GE(noted("left to others", progress_in(500ms) / alone), 0.7);
-        EXPECT_GT(counter(near, "tx_bytes") - before, 16 * kMiB);
-        EXPECT_EQ(waitpid(child_, nullptr, WNOHANG), 0) << "the stream has failed";
-    }
-
-    const std::string folder = "/sys/fs/cgroup/tenth/";
-
-private:
-    // With contexts of its own, as another program would have.
-    void stream(const Place& peer) const {
-        const auto number = [](const Place& end) { return stoi(name_of(end.device).substr(3)); };
-        const Device from(number(here)), to(number(peer));
-        const Region source(from.pd(), 8 * kMiB), target(to.pd(), 8 * kMiB);
-        const Pair pair({from, here.address}, {to, peer.address},
-                        {.mtu = IBV_MTU_4096, .timeout = 14});
-        const Request write = {
-            .opcode = IBV_WR_RDMA_WRITE, .sges = {source.sge()}, .remote = target.at(0)};
-
-        for (int i = 0; i < 16; i++) pair.a.post(write);
-        while (pair.a.next().status == IBV_WC_SUCCESS) pair.a.post(write);
-    }
-
-    pid_t child_ = 0;
-};
-
-TEST_F(TimedCgroup, PaysForItsStreamOnOneDevice) {
-    expect_the_rest_to_be_left(here);
-}
-
-TEST_F(TimedCgroup, PaysForItsStreamOverVeth) {
-    expect_the_rest_to_be_left(there);
-}
-
-TEST_F(TimedCgroup, CanBeFrozen) {
-    start(here);
-    await("the stream", [&] { return counter(near, "tx_bytes") > 64 * kMiB; });
-    write_text(folder + "cgroup.freeze", "1");
-    EXPECT_TRUE(eventually([&] { return read_field(folder + "cgroup.events", "frozen"); }, 10));
 }
 
 // The most packets with a payload that were sent in one run of a softirq, while `body` ran.

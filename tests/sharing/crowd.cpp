@@ -25,7 +25,9 @@ Crowd::Crowd(const Place& sender, const Place& receiver, size_t qps, ibv_wr_opco
       local_(poster_.device.pd(), size),
       remote_((&poster_ == &sender ? receiver : sender).device.pd(), size),
       request_{.opcode = opcode, .sges = {local_.sge()}, .remote = remote_.at(0)} {
-    const Options options = {.mtu = IBV_MTU_4096, .depth = kDepth, .timeout = 14};
+    // In real time, an emulated CPU may be away for longer than the usual timeout.
+    const uint8_t timeout = is_metered() ? 14 : 18;
+    const Options options = {.mtu = IBV_MTU_4096, .depth = kDepth, .timeout = timeout};
 
     for (size_t i = 0; i < qps; i++)
         pairs_.emplace_back(poster_, &poster_ == &sender ? receiver : sender, options,

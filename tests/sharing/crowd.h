@@ -8,7 +8,7 @@
 
 namespace verbs {
 
-// RC QPs with the usual timeout, each of which always has two requests posted. All bytes go from
+// RC QPs, each of which always has two requests posted. All bytes go from
 // `sender` to `receiver`, so with READ it is the receiver that posts.
 class Crowd {
 public:

@@ -10,7 +10,13 @@
 # long vm kcsan: --kernel kcsan --bare --timeout 1800 --env CASES=*TwoCpus*
 . tests/vm/lib/suite.sh
 
+# Without this, a kernel that watches nothing would pass.
+kcsan_has_watched() {
+	at_least "$(sed -n 's/^setup_watchpoints: //p' /sys/kernel/debug/kcsan)" 1000 watchpoints
+}
+
 modprobe -a swroce rdma_ucm
 gtest build/tests/sharing/sharing-test --gtest_filter="$CASES"
+[[ $(uname -r) != *-kcsan ]] || check "KCSAN has watched the module" kcsan_has_watched
 check "rmmod succeeds" rmmod swroce
 finish
