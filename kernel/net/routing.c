@@ -235,6 +235,7 @@ struct net_device *swr_route_resolve(struct swr_route *route)
 
 	swr_route_release(route);
 	route->generation = atomic_read_acquire(&swr_route_generation);
+	route->neighbour_seen_at = jiffies - 1;
 	route->may_batch = false;
 	route->local_ifindex = 0;
 

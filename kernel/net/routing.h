@@ -31,6 +31,7 @@ struct swr_route {
 	struct dst_entry *dst;
 	u32 cookie;
 	u32 generation;
+	unsigned long neighbour_seen_at;	/* jiffies */
 	u32 hash;			/* for skb->hash */
 	bool ipv6;			/* or a GRH */
 	bool may_batch;

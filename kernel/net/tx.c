@@ -161,12 +161,22 @@ static void keep_queue(struct swr_flow *flow, struct sk_buff *skb)
  * A packet that waits for a neighbour is in nobody's way, and the neighbour has
  * a limit of its own. If it were charged, a few dead peers would stop the rest.
  */
-static bool worth_charging(const struct swr_flow *flow, const struct swr_batch *batch)
+static bool worth_charging(struct swr_flow *flow, const struct swr_batch *batch)
 {
-	if (!(batch->contents & SWR_BATCH_REQUESTS) && batch->length <= COPY_BREAK &&
-	    flow->sender_cpu == smp_processor_id() + 1)
+	struct swr_route *route = &flow->route;
+
+	if (batch->length <= COPY_BREAK) {
+		if (!(batch->contents & SWR_BATCH_REQUESTS) &&
+		    flow->sender_cpu == smp_processor_id() + 1)
+			return false;
+		/* If the neighbour has failed since, a jiffy's small packets do little harm. */
+		if (time_is_after_eq_jiffies(route->neighbour_seen_at))
+			return true;
+	}
+	if (unlikely(!flow->wmem.sock || !swr_route_has_neighbour(route)))
 		return false;
-	return likely(flow->wmem.sock) && swr_route_has_neighbour(&flow->route);
+	route->neighbour_seen_at = jiffies;
+	return true;
 }
 
 static void charge(struct swr_flow *flow, struct sk_buff *skb, const struct swr_batch *batch)

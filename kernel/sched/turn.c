@@ -102,39 +102,34 @@ static void run(struct swr_qp *qp)
 	}
 }
 
-static void finish(struct swr_qp *qp)
-	__releases(&qp->lock)
+/* With no budget a QP sends only ACKs, which have no answer, so the exchanges end. */
+static noinline void begin_for_peer(struct swr_qp *peer, bool in_softirq, u32 exchanges)
+	__acquires(&peer->lock)
 {
-	if (likely(!qp->dead))
-		run(qp);
-	__this_cpu_write(swr_cpus.in_turn, false);
-	spin_unlock(&qp->lock);
+	__this_cpu_write(swr_cpus.peer, NULL);
+	swr_turn_begin(peer, in_softirq);
+	if (exchanges > MAX_EXCHANGES)
+		grant(peer, 0);
+	swr_loopback_receive(peer);
 }
 
-/* With no budget a QP sends only ACKs, which have no answer, so this ends. */
-static noinline void serve_peers(bool in_softirq)
-{
-	struct swr_qp *peer;
-	u32 turns = 0;
-
-	while ((peer = __this_cpu_read(swr_cpus.peer))) {
-		__this_cpu_write(swr_cpus.peer, NULL);
-		swr_turn_begin(peer, in_softirq);
-		if (++turns > MAX_EXCHANGES)
-			grant(peer, 0);
-		swr_loopback_receive(peer);
-		finish(peer);
-	}
-}
-
+/* A peer on this host for which the turn has left descriptors gets its turn straight away. */
 void swr_turn_end(struct swr_qp *qp)
 	__releases(&qp->lock)
 {
-	bool in_softirq = qp->in_softirq;
+	for (u32 exchanges = 1;; exchanges++) {
+		bool in_softirq = qp->in_softirq;
 
-	finish(qp);
-	if (__this_cpu_read(swr_cpus.peer))
-		serve_peers(in_softirq);
+		if (likely(!qp->dead))
+			run(qp);
+		__this_cpu_write(swr_cpus.in_turn, false);
+		spin_unlock(&qp->lock);
+
+		qp = __this_cpu_read(swr_cpus.peer);
+		if (likely(!qp))
+			return;
+		begin_for_peer(qp, in_softirq, exchanges);
+	}
 }
 
 void swr_qp_lock(struct swr_qp *qp)

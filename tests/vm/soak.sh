@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Checked traffic with loss, link flaps, kill -9 and reloads, for $MINUTES. make soak runs it long.
 # long vm debug: --kernel debug --bare --memory 2G --timeout 1400
-# long vm kcsan: --kernel kcsan --bare --memory 2G --timeout 1400
+# long vm kcsan: --kernel kcsan --bare --memory 2G --timeout 1400 --append slab_nomerge
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
 
