@@ -34,8 +34,8 @@ static inline u32 swr_budget_for_turn(void)
 }
 
 /*
- * A band's tasklet runs after the NAPI polls, which would often leave it nothing.
- * So it has a budget of its own, in place of theirs. Returns what was spent before.
+ * Our tasklets run after the NAPI polls, which would often leave them nothing.
+ * So each has a budget of its own, in place of theirs. Returns what was spent.
  */
 static inline u32 swr_budget_swap(u32 spent)
 {

@@ -87,7 +87,7 @@ static void start_watchdog(struct swr_worker *worker, u64 wait)
 {
 	worker->watching = true;
 	worker->turns_at_watchdog = worker->turns;
-	hrtimer_start(&worker->watchdog, ns_to_ktime(wait), HRTIMER_MODE_REL_PINNED_SOFT);
+	hrtimer_start(&worker->watchdog, ns_to_ktime(wait), HRTIMER_MODE_REL_PINNED);
 }
 
 /*
@@ -97,9 +97,9 @@ static void start_watchdog(struct swr_worker *worker, u64 wait)
  * If not, the owner's cgroup has probably used up its quota, and we take just
  * enough that the peers of its QPs do not give up.
  */
-static enum hrtimer_restart watch(struct hrtimer *timer)
+static void rescue(struct tasklet_struct *tasklet)
 {
-	struct swr_worker *worker = container_of(timer, struct swr_worker, watchdog);
+	struct swr_worker *worker = container_of(tasklet, struct swr_worker, rescue);
 	u64 began = ktime_get_ns(), wait = 0;
 	bool starved;
 
@@ -113,9 +113,12 @@ static enum hrtimer_restart watch(struct hrtimer *timer)
 	spin_unlock_irq(&worker->lock);
 
 	if (starved) {
+		u32 spent_by_polls = swr_budget_swap(0);
+
 		for (u32 turns = 0; turns < SWR_POLL_BUDGET / MIN_TURN_PACKETS; turns++)
 			if (swr_budget_for_turn() < MIN_TURN_PACKETS || !take_turn(worker, true))
 				break;
+		swr_budget_swap(spent_by_polls);
 		wait = ktime_get_ns() - began;
 	}
 
@@ -126,6 +129,15 @@ static enum hrtimer_restart watch(struct hrtimer *timer)
 	else
 		worker->watching = false;
 	spin_unlock_irq(&worker->lock);
+}
+
+/*
+ * Not a soft timer. While ksoftirqd is runnable, Linux 6.1 leaves it all softirqs
+ * but tasklets, and whoever starves the worker starves ksoftirqd too.
+ */
+static enum hrtimer_restart on_watchdog(struct hrtimer *timer)
+{
+	tasklet_schedule(&container_of(timer, struct swr_worker, watchdog)->rescue);
 	return HRTIMER_NORESTART;
 }
 
@@ -185,13 +197,19 @@ void swr_worker_init(struct swr_worker *worker)
 	swr_runq_init(&worker->runq);
 	INIT_WORK(&worker->stand_in, stand_in);
 	INIT_DELAYED_WORK(&worker->manager, swr_thread_manage);
-	hrtimer_setup(&worker->watchdog, watch, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_SOFT);
+	hrtimer_setup(&worker->watchdog, on_watchdog, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED);
+	tasklet_setup(&worker->rescue, rescue);
 }
 
-/* No QP is left. The stand-in goes first, as it is what starts the manager. */
+/*
+ * No QP is left. A rescue that is under way may start the watchdog once more, but
+ * a later one finds nothing to watch. The stand-in is what starts the manager.
+ */
 void swr_worker_stop(struct swr_worker *worker)
 {
+	tasklet_kill(&worker->rescue);
 	hrtimer_cancel(&worker->watchdog);
+	tasklet_kill(&worker->rescue);
 	cancel_work_sync(&worker->stand_in);
 	cancel_delayed_work_sync(&worker->manager);
 	if (worker->thread)

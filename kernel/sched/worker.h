@@ -8,6 +8,7 @@
 #define SWR_SCHED_WORKER_H
 
 #include <linux/hrtimer.h>
+#include <linux/interrupt.h>
 #include <linux/workqueue.h>
 
 #include "sched/runq.h"
@@ -30,6 +31,7 @@ struct swr_worker {
 	u32 turns_at_manager;
 
 	struct hrtimer watchdog;
+	struct tasklet_struct rescue;
 	bool watching;
 	u32 turns_at_watchdog;
 	u64 spare_strangers_until;

@@ -25,20 +25,21 @@ static bool values_are_valid(const struct swr_device *dev, const struct ib_qp_at
 		int bit;
 		u32 value, least, most;
 	} values[] = {
-#define VALUE(flag, field, low, high) { #field, IB_QP_##flag, attr->field, (low), (high) }
-		VALUE(STATE, qp_state, IB_QPS_RESET, IB_QPS_ERR),
-		VALUE(PORT, port_num, SWR_PORT, SWR_PORT),
-		VALUE(PKEY_INDEX, pkey_index, 0, 0),
-		VALUE(PATH_MTU, path_mtu, IB_MTU_256, IB_MTU_4096),
-		VALUE(DEST_QPN, dest_qp_num, 0, SWR_QPN_MASK),
-		VALUE(TIMEOUT, timeout, 0, 31),
-		VALUE(MIN_RNR_TIMER, min_rnr_timer, 0, 31),
-		VALUE(RETRY_CNT, retry_cnt, 0, 7),
-		VALUE(RNR_RETRY, rnr_retry, 0, 7),
-		VALUE(MAX_QP_RD_ATOMIC, max_rd_atomic, 0, dev->max_rd_atomic),
-		VALUE(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, 0, dev->max_rd_atomic),
-		VALUE(PATH_MIG_STATE, path_mig_state, IB_MIG_MIGRATED, IB_MIG_MIGRATED),
-#undef VALUE
+		{ "qp_state", IB_QP_STATE, attr->qp_state, IB_QPS_RESET, IB_QPS_ERR },
+		{ "port_num", IB_QP_PORT, attr->port_num, SWR_PORT, SWR_PORT },
+		{ "pkey_index", IB_QP_PKEY_INDEX, attr->pkey_index, 0, 0 },
+		{ "path_mtu", IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, IB_MTU_4096 },
+		{ "dest_qp_num", IB_QP_DEST_QPN, attr->dest_qp_num, 0, SWR_QPN_MASK },
+		{ "timeout", IB_QP_TIMEOUT, attr->timeout, 0, 31 },
+		{ "min_rnr_timer", IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, 31 },
+		{ "retry_cnt", IB_QP_RETRY_CNT, attr->retry_cnt, 0, 7 },
+		{ "rnr_retry", IB_QP_RNR_RETRY, attr->rnr_retry, 0, 7 },
+		{ "max_rd_atomic", IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
+		  dev->max_rd_atomic },
+		{ "max_dest_rd_atomic", IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
+		  dev->max_rd_atomic },
+		{ "path_mig_state", IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED,
+		  IB_MIG_MIGRATED },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)

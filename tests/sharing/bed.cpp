@@ -2,6 +2,7 @@
 #include "bed.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 
 namespace verbs {
 namespace {
@@ -75,6 +76,8 @@ bool is_metered() {
 
 void skip_without_meter() {
     if (!is_metered()) GTEST_SKIP() << "tests/vm/sharing.sh runs this under the meter";
+    // The meter's clock leaps ahead while the guest waits for a file, as in a page fault.
+    check(mlockall(MCL_CURRENT), "mlockall");
 }
 
 }  // namespace verbs

@@ -28,7 +28,8 @@ using TimedCpu = TimedBed;
 TEST_F(TimedCpu, RealTimeSpinnerDoesNotStarveItsOwnWork) {
     const Region source(near.pd(), 4 * kMiB), target(near.pd(), 4 * kMiB);
 
-    for (const ibv_mtu mtu : {IBV_MTU_1024, IBV_MTU_4096}) {
+    // On Linux 6.1 the third round finds ksoftirqd waiting for the CPU as well.
+    for (const ibv_mtu mtu : {IBV_MTU_1024, IBV_MTU_4096, IBV_MTU_1024}) {
         for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ}) {
             const Pair pair(here, here, {.mtu = mtu, .timeout = 14});
             std::optional<ibv_wc> wc;
@@ -84,7 +85,8 @@ TEST_F(TimedCpu, OnePollSendsNoMoreThanItsBudget) {
         const Region remote(peer->device.pd(), kMiB);
         std::deque<Pair> pairs;
 
-        for (int i = 0; i < 64; i++) pairs.emplace_back(here, *peer, Options{.mtu = IBV_MTU_4096});
+        for (int i = 0; i < 64; i++)
+            pairs.emplace_back(here, *peer, Options{.mtu = IBV_MTU_4096, .timeout = 24});
         fill(remote.all());
         a.run("tc qdisc add" + qdisc + "limit 64000000");
         for (const Pair& pair : pairs)

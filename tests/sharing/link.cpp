@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Many QPs behind the host's own NIC.
+#include <sys/stat.h>
+
+#include <fstream>
 #include <numeric>
 
 #include "crowd.h"
@@ -82,8 +85,6 @@ protected:
         return {.opcode = IBV_WR_RDMA_WRITE, .sges = {local.sge(0, size)}, .remote = remote.at(0)};
     }
 
-    void plug() const { a.run("tc qdisc add dev wire root handle 1: plug limit 8000000"); }
-
     const Region local{near.pd(), kMiB};
     const Region remote{far.pd(), kMiB};
 };
@@ -144,11 +145,20 @@ TEST_F(TimedLink, PauseUsesNoRetry) {
     const Options options = {.timeout = 14, .retries = 0};
     const Pair in_the_qdisc(here, there, options), behind_it(here, there, options);
 
-    plug();
+    // tc is started beforehand, because that can take seconds of the meter's time.
+    const std::string fifo = "/run/" + a.name() + "-tc";
+    check(mkfifo(fifo.c_str(), 0600), "mkfifo");
+    const Inside inside(a);
+    Process tc("tc -batch " + fifo);
+    std::ofstream commands(fifo);
+    commands << "qdisc add dev wire root handle 1: plug limit 8000000" << std::endl;
+    await("the plug", [&] { return contains(a.run("tc qdisc show dev wire"), "plug"); });
+
     in_the_qdisc.a.post(write(kMiB));
     behind_it.a.post(write(kMiB));
     std::this_thread::sleep_for(1500ms);
-    a.run("tc qdisc change dev wire root handle 1: plug release_indefinite");
+    EXPECT_FALSE(in_the_qdisc.a.completions().poll());
+    commands << "qdisc change dev wire root handle 1: plug release_indefinite" << std::endl;
     EXPECT_EQ(in_the_qdisc.a.next().status, IBV_WC_SUCCESS);
     EXPECT_EQ(behind_it.a.next().status, IBV_WC_SUCCESS);
     EXPECT_EQ(counter(near, "resent_packets"), 0U);
@@ -158,7 +168,7 @@ TEST_F(TimedLink, QueueThatNeverMovesFailsItsQps) {
     std::deque<Pair> pairs;
 
     for (int i = 0; i < 64; i++) pairs.emplace_back(here, there, Options{.timeout = 14});
-    plug();
+    a.run("tc qdisc add dev wire root handle 1: plug limit 8000000");
 
     const auto start = Clock::now();
     for (const Pair& pair : pairs) pair.a.post(write(kMiB));

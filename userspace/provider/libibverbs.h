@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // All that the provider assumes about libibverbs beyond <infiniband/verbs.h>: four functions and
-// five layouts, which are the same in each release that README.md lists. The operations table is not among
-// them, because it moves; see operations.h.
+// five layouts, which are the same in each release that README.md lists. The operations table is
+// not among them, because it moves; see operations.h.
 #pragma once
 
 #include <infiniband/verbs.h>
