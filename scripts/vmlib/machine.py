@@ -86,6 +86,9 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     if kernel.name == "debug":
         # With five-level paging, KASAN takes an interrupt in identify_cpu() for a wild access.
         line.append("no5lvl")
+    if kernel.name == "kcsan" and not kvm:
+        # In the 20 us for which it watches an address by default, an emulated CPU does little.
+        line += ["kcsan.udelay_task=400", "kcsan.udelay_interrupt=400"]
     if not kvm:
         # QEMU translates a program afresh at each new address, which doubles its start-up time.
         line.append("norandmaps")
