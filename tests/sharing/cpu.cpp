@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <fstream>
+#include <map>
 
 #include "crowd.h"
 
@@ -46,10 +47,12 @@ TEST_F(TimedCpu, RealTimeSpinnerDoesNotStarveItsOwnWork) {
     }
 }
 
-// The most packets with a payload that were sent in one run of a softirq, while `body` ran.
-uint64_t most_packets_in_a_softirq(const std::function<void()>& body) {
+// For each softirq, the most packets with a payload that one run of it sent while `body` ran.
+std::map<std::string, uint64_t> most_packets_by_softirq(const std::function<void()>& body) {
     const std::string tracing = "/sys/kernel/debug/tracing/";
-    uint64_t most = 0, sent = 0;
+    std::map<std::string, uint64_t> most;
+    std::string softirq;
+    uint64_t sent = 0;
     bool inside = false;
 
     write_text(tracing + "buffer_size_kb", "16384");
@@ -65,10 +68,11 @@ uint64_t most_packets_in_a_softirq(const std::function<void()>& body) {
     for (std::string line; std::getline(trace, line);) {
         if (contains(line, "softirq_e")) {
             inside = contains(line, "softirq_entry");
+            softirq = line.substr(line.find("[action="));
             sent = 0;
         } else if (inside && contains(line, "packets=")) {
             sent += std::stoul(line.substr(line.find("packets=") + 8));
-            most = std::max(most, sent);
+            most[softirq] = std::max(most[softirq], sent);
         }
     }
     return most;
@@ -93,12 +97,16 @@ TEST_F(TimedCpu, OnePollSendsNoMoreThanItsBudget) {
             pair.a.post(
                 {.opcode = IBV_WR_RDMA_READ, .sges = {local.sge()}, .remote = remote.at(0)});
 
-        const uint64_t most = most_packets_in_a_softirq([&] {
+        const auto most = most_packets_by_softirq([&] {
             a.run("tc qdisc change" + qdisc + "release_indefinite");
             for (const Pair& pair : pairs) ASSERT_EQ(pair.a.next().status, IBV_WC_SUCCESS);
         });
-        EXPECT_GT(noted("most packets in a softirq", static_cast<double>(most)), 0);
-        EXPECT_LE(most, kBudget);
+        EXPECT_TRUE(most.contains("[action=NET_RX]"));
+        // Each tasklet has a budget of its own. Here there is the responder's band, and a rescue
+        // for each of the two contexts.
+        for (const auto& [softirq, packets] : most)
+            EXPECT_LE(noted("most packets in " + softirq, static_cast<double>(packets)),
+                      (softirq == "[action=TASKLET]" ? 3 : 1) * kBudget);
         EXPECT_TRUE(same(local.all(), remote.all()));
     }
 }

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Stock tools between rxe (end a) and swroce (end b).
 # long vm 6.1-offloads-on: --kernel 6.1 --bare --env OFFLOADS=on
-# vm 6.1-offloads-off: --kernel 6.1 --bare --env OFFLOADS=off
+# long vm 6.1-offloads-off: --kernel 6.1 --bare --env OFFLOADS=off
 # vm 6.12-offloads-on: --kernel 6.12 --bare --env OFFLOADS=on
 # long vm 6.12-offloads-off: --kernel 6.12 --bare --env OFFLOADS=off
 . tests/vm/lib/suite.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Loading, adding and removing links, refusals, and unloading.
-# vm 6.1: --kernel 6.1 --bare
+# long vm 6.1: --kernel 6.1 --bare
 # vm 6.12: --kernel 6.12 --bare
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
