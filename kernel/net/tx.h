@@ -22,7 +22,7 @@
 /* What a batch has in it. Bare ACKs are none of these. */
 enum {
 	SWR_BATCH_REQUESTS	= 1 << 0,
-	SWR_BATCH_REPLIES		= 1 << 1,
+	SWR_BATCH_REPLIES	= 1 << 1,
 	SWR_BATCH_CNP		= 1 << 2,
 };
 

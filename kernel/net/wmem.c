@@ -22,9 +22,6 @@ int swr_wmem_init(struct swr_wmem *wmem, struct swr_wmem_total *total, wait_queu
 /* We will not hear of what is still queued, so from here on it counts as gone. */
 void swr_wmem_stop(struct swr_wmem *wmem)
 {
-	if (!wmem->sock)
-		return;
-
 	remove_wait_queue(&wmem->sock->wq.wait, &wmem->wait);
 	atomic_add_return(swr_wmem_queued(wmem), &wmem->total->departed);
 	sock_release(wmem->sock);

@@ -44,18 +44,18 @@ static inline s32 swr_wmem_total_queued(const struct swr_wmem_total *total)
 	return atomic_read(&total->charged) - atomic_read(&total->departed);
 }
 
-/* Whether all that was charged up to @mark, a past value of wmem->charged, has left. */
-static inline bool swr_wmem_has_left(const struct swr_wmem *wmem, u32 mark)
-{
-	/* As distances from the head, so that a mark of any age compares right. */
-	return wmem->charged - mark >= wmem->charged - READ_ONCE(wmem->departed);
-}
-
 /* For the flow's owner. */
 static inline u32 swr_wmem_queued(const struct swr_wmem *wmem)
 {
 	/* Pairs with swr_wmem_settle(), which has then finished with wmem->total. */
 	return wmem->charged - smp_load_acquire(&wmem->departed);
+}
+
+/* Whether all that was charged up to @mark, a past value of wmem->charged, has left. */
+static inline bool swr_wmem_has_left(const struct swr_wmem *wmem, u32 mark)
+{
+	/* As distances from the head, so that a mark of any age compares right. */
+	return wmem->charged - mark >= swr_wmem_queued(wmem);
 }
 
 /* The stack wakes the queue while less than half of sk_sndbuf is in use, counting from 1. */
@@ -66,7 +66,7 @@ static inline void swr_wmem_wake_below(struct swr_wmem *wmem, u32 bytes)
 
 static inline void swr_wmem_charge(struct swr_wmem *wmem, struct sk_buff *skb)
 {
-	if (wmem->charged == READ_ONCE(wmem->departed))
+	if (!swr_wmem_queued(wmem))
 		WRITE_ONCE(wmem->moved_at, jiffies);
 	swr_wmem_wake_below(wmem, SWR_WMEM_ANY);
 	skb_set_owner_w(skb, wmem->sock->sk);

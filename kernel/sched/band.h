@@ -24,7 +24,7 @@ struct swr_band {
 	struct swr_wmem_total total;
 
 	spinlock_t lock;	/* all below; inside a QP's lock */
-	bool congested;		/* nobody sends but those whom the tasklet serves */
+	bool congested;		/* a QP sends only from its quantum */
 	bool ticking;
 	struct swr_limit limit;
 	struct swr_runq runq;

@@ -135,7 +135,7 @@ static noinline bool admit_last(struct swr_share *share, struct swr_burst *burst
 		return false;
 
 	swr_burst_cut(burst, packets);
-	share->granted += swr_wire_bytes(burst) - share->credit;
+	share->granted += swr_burst_wire_bytes(burst, packets) - share->credit;
 	share->credit = 0;
 	return true;
 }

@@ -48,11 +48,6 @@ bool swr_share_follow_route(struct swr_qp *qp);
 void swr_share_visit(struct swr_qp *qp, const struct swr_visit *visit);
 void swr_share_settle(struct swr_qp *qp);
 
-static inline s32 swr_wire_bytes(const struct swr_burst *burst)
-{
-	return swr_burst_bytes(burst) + burst->count * SWR_PACKET_OVERHEAD;
-}
-
 /*
  * Whether @burst may go now, cut short if need be. If any of it may not, the
  * QP gets another turn when there is room. The route has been refreshed.
@@ -60,7 +55,7 @@ static inline s32 swr_wire_bytes(const struct swr_burst *burst)
 static inline bool swr_share_admit(struct swr_qp *qp, struct swr_share *share,
 				   struct swr_burst *burst)
 {
-	s32 bytes = swr_wire_bytes(burst);
+	s32 bytes = swr_burst_wire_bytes(burst, burst->count);
 
 	if (bytes >= share->credit)
 		return swr_share_ask(qp, burst, bytes);

@@ -84,6 +84,12 @@ static inline u32 swr_burst_head_bytes(const struct swr_burst *burst, u32 packet
 	return left < room ? left : room;
 }
 
+/* The same with what goes on the wire around them. */
+static inline u32 swr_burst_wire_bytes(const struct swr_burst *burst, u32 packets)
+{
+	return swr_burst_head_bytes(burst, packets) + packets * SWR_PACKET_OVERHEAD;
+}
+
 static inline u32 swr_burst_bytes(const struct swr_burst *burst)
 {
 	return swr_burst_head_bytes(burst, burst->count);

@@ -145,7 +145,7 @@ static noinline void next_period(struct swr_conn *conn, u64 now, u64 period)
 
 void swr_rate_sent(struct swr_conn *conn, u64 now, const struct swr_burst *burst, u32 packets)
 {
-	u32 bytes = swr_burst_head_bytes(burst, packets) + packets * SWR_PACKET_OVERHEAD;
+	u32 bytes = swr_burst_wire_bytes(burst, packets);
 	struct swr_rate *rate = &conn->rate;
 	u64 period = period_ns(conn);
 
