@@ -127,8 +127,11 @@ void swr_pkt_build(const struct swr_pkt *pkt, u8 *header)
 	header[1] = (pkt->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
 		    swr_pkt_pad(pkt) << BTH_PAD_SHIFT;
 	put_unaligned_be16(pkt->pkey, header + 2);
-	put_unaligned_be32((pkt->opcode == SWR_OP_CNP ? BTH_BECN : 0) | (pkt->qpn & SWR_QPN_MASK),
-			   header + 4);
+	put_unaligned_be32(pkt->qpn & SWR_QPN_MASK, header + 4);
+	if (unlikely(pkt->opcode == SWR_OP_CNP)) {
+		header[1] &= ~BTH_MIGRATED;
+		header[4] = BTH_BECN >> 24;
+	}
 	put_unaligned_be32((pkt->ack_req ? SWR_BTH_ACK_REQ : 0) | (pkt->psn & SWR_PSN_MASK),
 			   header + 8);
 	if (pkt->op.header_len > SWR_BTH_LEN)

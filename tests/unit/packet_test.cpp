@@ -73,7 +73,7 @@ TEST(Parser, BuildsWhatItParsedForEveryOpcode) {
         swr_pkt pkt;
 
         header[0] = opcode;
-        header[1] = 0xc0;
+        header[1] = opcode == 0x81 ? 0x80 : 0xc0;  // a CNP has MigReq clear
         header[4] = opcode == 0x81 ? 0x40 : 0;
         header[8] &= 0x80;
         if (opcode == 0x64 || opcode == 0x65) header[16] = 0;
