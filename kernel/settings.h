@@ -34,7 +34,7 @@ struct swr_settings {
 	u32 poll_ms;		/* 0: no polling mode */
 };
 
-#define SWR_MAX_WINDOW 16384
+#define SWR_MAX_WINDOW 262144
 
 static inline struct swr_settings swr_default_settings(void)
 {

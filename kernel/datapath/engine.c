@@ -62,10 +62,15 @@ int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
 	err = swr_table_init(&engine->ahs, SWR_MAX_AH);
 	if (err)
 		goto destroy_keys;
+	err = swr_peers_init(&engine->peers);
+	if (err)
+		goto destroy_ahs;
 	err = swr_port_init(&engine->port, netdev);
 	if (!err)
 		return 0;
 
+	swr_peers_destroy(&engine->peers);
+destroy_ahs:
 	swr_table_destroy(&engine->ahs);
 destroy_keys:
 	swr_table_destroy(&engine->keys);
@@ -84,6 +89,7 @@ void swr_engine_destroy(struct swr_engine *engine)
 	/* The addresses' cached routes must go before the namespace can. */
 	rcu_barrier();
 	swr_port_destroy(&engine->port);
+	swr_peers_destroy(&engine->peers);
 	swr_table_destroy(&engine->ahs);
 	swr_table_destroy(&engine->keys);
 	swr_table_destroy(&engine->qps);

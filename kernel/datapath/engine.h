@@ -7,6 +7,7 @@
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
 
+#include "datapath/peer.h"
 #include "net/port.h"
 #include "net/routing.h"
 #include "sched/band.h"
@@ -25,6 +26,7 @@ struct swr_engine {
 	struct swr_qp __rcu *gsi;	/* QP1 */
 	struct swr_poller poller;
 	struct swr_band bands[SWR_NR_BANDS];
+	struct swr_peers peers;
 	atomic_t ooo_bytes;		/* in the out-of-order queues of all QPs */
 
 	struct mutex groups_lock;	/* writers of @groups */

@@ -74,19 +74,21 @@ void swr_qp_reset(struct swr_qp *qp)
 	qp->overrun = false;
 }
 
-void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av)
+/* Takes the reference in *@peer, and leaves the one that it had there. */
+void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av, struct swr_peer **peer)
 {
 	lockdep_assert_held(&qp->lock);
 
 	swr_flow_release(&qp->flow);
 	swr_route_set(&qp->flow.route, av);
+	swap(qp->peer, *peer);
 }
 
 void swr_qp_free(struct swr_qp *qp)
 {
 	mem_cgroup_put(qp->memcg);
 	kvfree(qp->sq.copies);
-	kfree(qp->replies);
+	kfree(qp->rings);
 	kfree(qp->rqe);
 	kfree_rcu(qp, rcu);
 }
@@ -116,10 +118,10 @@ static bool init_transport(struct swr_qp *qp)
 {
 	struct swr_attr attr = { .type = qp->type, .shared_rq = swr_qp_has_srq(qp) };
 
-	qp->replies = kmalloc(swr_conn_replies_size(qp->type), SWR_GFP_CHARGED);
-	if (qp->replies)
-		swr_conn_init(swr_qp_conn(qp), &attr, swr_qp_settings(qp), qp->replies);
-	return qp->replies;
+	qp->rings = kmalloc(swr_conn_rings_size(qp->type), SWR_GFP_CHARGED);
+	if (qp->rings)
+		swr_conn_init(swr_qp_conn(qp), &attr, swr_qp_settings(qp), qp->rings);
+	return qp->rings;
 }
 
 static int publish(struct swr_qp *qp, bool gsi)
@@ -193,5 +195,6 @@ void swr_qp_stop(struct swr_qp *qp)
 	if (!swr_qp_has_srq(qp))
 		swr_ring_set_flags(&qp->own_rq.ring, SWROCE_RING_DEAD);
 	swr_flow_release(&qp->flow);
+	swr_peer_put(&qp->engine->peers, qp->peer);
 	swr_ooo_purge(qp);
 }

@@ -76,6 +76,7 @@ struct swr_qp {
 	u32 last_recv_cqe;
 	struct swr_subject subject;
 	struct swr_flow flow;
+	struct swr_peer *peer;	/* with a reference; NULL until it is first connected */
 	struct swr_qp_stats stats;
 
 	/* What brings the next turn. */
@@ -106,7 +107,7 @@ struct swr_qp {
 	struct rcu_head rcu;
 
 	/* The transport's. */
-	void *replies;
+	void *rings;
 	u64 conn[];
 };
 
@@ -161,7 +162,7 @@ void swr_qp_free(struct swr_qp *qp);
 
 /* In a turn. */
 void swr_qp_reset(struct swr_qp *qp);
-void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av);
+void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av, struct swr_peer **peer);
 
 int swr_rq_move(struct swr_rq *rq, const struct swr_ring *ring);
 

@@ -102,6 +102,21 @@ void swr_route_set(struct swr_route *route, const struct swr_av *av)
 		route->header_len -= SWR_UDP_LEN;
 }
 
+/*
+ * Changes what routers hash to choose among equal paths. The host's own hash
+ * stays, so that no packet overtakes one that is still in a qdisc.
+ */
+void swr_route_reroll(struct swr_route *route, u32 entropy)
+{
+	struct swr_av av = route->av;
+	u32 hash = route->hash;
+
+	av.flow_label = entropy & IB_GRH_FLOWLABEL_MASK;
+	av.src_port = rdma_flow_label_to_udp_sport(av.flow_label);
+	swr_route_set(route, &av);
+	route->hash = hash;
+}
+
 static struct dst_entry *lookup4(struct net *net, const struct swr_av *av, int oif)
 {
 	struct flowi4 flow;

@@ -50,6 +50,7 @@ struct swr_route {
 extern atomic_t swr_route_generation;
 
 void swr_route_set(struct swr_route *route, const struct swr_av *av);
+void swr_route_reroll(struct swr_route *route, u32 entropy);
 void swr_route_set_class(const struct swr_route *route, void *header, u8 class);
 void swr_route_release(struct swr_route *route);
 struct net_device *swr_route_resolve(struct swr_route *route);

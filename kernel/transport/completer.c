@@ -145,7 +145,7 @@ bool swr_completer_expect(struct swr_conn *conn, struct swr_middles *middles)
 
 	middles->to = result_span(wqe, (req->psn_unacked - wqe->psn) << conn->attr.mtu_shift);
 	middles->psn = req->psn_unacked;
-	middles->packets = swr_rest_of_chunk(wqe, req->psn_unacked) - 1;
+	middles->packets = swr_reads_oldest_end(&req->reads) - req->psn_unacked - 1;
 	middles->opcode = SWR_OP_READ_RESP_MIDDLE;
 	middles->copy_before_verify = true;
 	return middles->packets;
@@ -183,16 +183,22 @@ static void receive_result(struct swr_conn *conn, u64 now, const struct swr_pkt 
 	struct swr_requester *req = &conn->req;
 	const struct swr_wqe *wqe = oldest(conn);
 	int status = placed ? SWROCE_WC_SUCCESS : take_result(conn, wqe, pkt);
-	u32 done = req->psn_unacked + 1 - wqe->psn;
+	bool split = false;
 
 	if (unlikely(status)) {
 		if (status != RESULT_LOST)
 			swr_completer_fail(conn, status);
 		return;
 	}
-	if (done == wqe->packets || done % SWR_READ_CHUNK == 0)
-		req->reads--;
+	if (req->psn_unacked + 1 == swr_reads_oldest_end(&req->reads)) {
+		split = req->reads.splits;
+		req->reads.splits -= split;
+		req->reads.first++;
+		req->reads.count--;
+	}
 	swr_completer_progress(conn, now, 1);
+	if (unlikely(split) && (pkt->op.flags & SWR_LAST))
+		swr_recovery_split_answered(conn);
 }
 
 static void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)
@@ -229,15 +235,19 @@ static __always_inline bool take(struct swr_conn *conn, u64 now, const struct sw
 	if (unlikely(ahead >= req->psn_new - req->psn_unacked)) {
 		swr_count(conn, SWR_CNT_STALE_RESPONSE);
 		swr_gap_duplicate(&req->gap, pkt->psn);
+		swr_rtt_duplicate(conn, now);
 		if (pkt->op.kind == SWR_KIND_READ_RESP)
 			swr_recovery_duplicate(conn, pkt->psn);
 		return true;
 	}
+	/* A NAK comes only with the packet after the lost one, which may be much later. */
+	if (unlikely(is_nak(pkt)))
+		conn->rtt.timing = false;
 	if (unlikely(!acknowledge(conn, now, psn + ack)))
 		return conn->state == SWR_STATE_ERR;
 
 	if (ack)
-		swr_recovery_acked(conn);
+		swr_recovery_acked(conn, now);
 	else if (pkt->op.kind == SWR_KIND_ACK)
 		receive_nak(conn, now, pkt->syndrome);
 	else
@@ -285,6 +295,8 @@ void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt 
 		if (worth_queueing(conn, pkt))
 			swr_gap_queue(conn, SWR_RESPONSES, pkt);
 		await_missing(&conn->req, now);
+		conn->req.discards = min_t(u32, conn->req.discards,
+					   swr_psn_diff(conn->req.psn_new, pkt->psn) - 1);
 	} else if (unlikely(conn->req.gap.ooo_queued)) {
 		take_ooo(conn, now);
 	}

@@ -7,18 +7,21 @@ size_t swr_conn_size(void)
 	return sizeof(struct swr_conn);
 }
 
-size_t swr_conn_replies_size(enum swr_qp_type type)
+size_t swr_conn_rings_size(enum swr_qp_type type)
 {
-	return type == SWR_QP_RC ? SWR_MAX_RD_ATOMIC * sizeof(struct swr_reply) : 0;
+	return type == SWR_QP_RC ? sizeof(struct swr_rings) : 0;
 }
 
-/* @replies has swr_conn_replies_size() bytes. It and @settings must outlast @conn. */
+/* @rings has swr_conn_rings_size() bytes. It and @settings must outlast @conn. */
 void swr_conn_init(struct swr_conn *conn, const struct swr_attr *attr,
-		   const struct swr_settings *settings, void *replies)
+		   const struct swr_settings *settings, void *rings)
 {
 	conn->attr = *attr;
 	conn->settings = settings;
-	conn->rsp.replies = attr->type == SWR_QP_RC ? replies : NULL;
+	if (attr->type == SWR_QP_RC) {
+		conn->rsp.replies = ((struct swr_rings *)rings)->replies;
+		conn->req.reads.ends = ((struct swr_rings *)rings)->read_ends;
+	}
 	swr_conn_reset(conn);
 }
 
@@ -26,14 +29,15 @@ void swr_conn_init(struct swr_conn *conn, const struct swr_attr *attr,
 void swr_conn_reset(struct swr_conn *conn)
 {
 	struct swr_reply *replies = conn->rsp.replies;
+	u32 *ends = conn->req.reads.ends;
 
 	if (conn->state != SWR_STATE_RESET)
 		trace_swroce_state(conn, SWR_STATE_RESET);
 	WRITE_ONCE(conn->state, SWR_STATE_RESET);
-	conn->req = (struct swr_requester){};
+	conn->req = (struct swr_requester){ .reads.ends = ends };
 	conn->rsp = (struct swr_responder){ .replies = replies, .gap.due = SWR_NEVER };
 	conn->rate = (struct swr_rate){};
-	swr_window_reset(&conn->window);
+	swr_window_reset(conn);
 	swr_recovery_stop(conn);
 	if (replies)
 		memset(replies, 0, SWR_MAX_RD_ATOMIC * sizeof(*replies));
@@ -64,9 +68,9 @@ void swr_conn_query(const struct swr_conn *conn, struct swr_conn_info *info)
 		.send_psn = conn->req.psn_new & SWR_PSN_MASK,
 		.unacked_psn = conn->req.psn_unacked & SWR_PSN_MASK,
 		.recv_psn = conn->rsp.psn & SWR_PSN_MASK,
-		.rtt_ns = conn->window.srtt,
+		.rtt_ns = conn->rtt.smooth,
 		.window = conn->attr.type == SWR_QP_RC ? window : 0,
-		.rate = conn->rate.limit,
+		.rate = conn->rate.limit ?: swr_window_rate(conn),
 		.target_rate = conn->rate.target,
 		.alpha = conn->rate.alpha,
 		.draining = conn->req.draining,
@@ -172,7 +176,7 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 	}
 	/* Nothing paces ACKs, so a mark on one asks for nothing. */
 	if (unlikely(pkt->congested) && pkt->op.kind != SWR_KIND_ACK)
-		swr_rate_marked(conn, turn->now);
+		swr_rate_marked(conn, turn->now, pkt->op.kind >= SWR_KIND_READ_RESP);
 	if (pkt->op.kind >= SWR_KIND_READ_RESP) {
 		swr_completer_receive(conn, turn->now, pkt, placed);
 		return;

@@ -56,6 +56,13 @@ enum swr_side {
 	SWR_NR_SIDES
 };
 
+/* What a device's QPs to one peer share as they start. It begins as zeros. See start.c. */
+struct swr_start {
+	u64 booked_until;
+	u64 rtt_at;
+	u32 rtt;
+};
+
 /* Opaque. Its owner provides swr_conn_size() zeroed bytes, aligned for a u64. */
 struct swr_conn;
 
@@ -100,9 +107,9 @@ struct swr_conn_info {
 };
 
 size_t swr_conn_size(void);
-size_t swr_conn_replies_size(enum swr_qp_type type);
+size_t swr_conn_rings_size(enum swr_qp_type type);
 void swr_conn_init(struct swr_conn *conn, const struct swr_attr *attr,
-		   const struct swr_settings *settings, void *replies);
+		   const struct swr_settings *settings, void *rings);
 void swr_conn_reset(struct swr_conn *conn);
 
 struct swr_attr *swr_conn_attr(struct swr_conn *conn);

@@ -52,6 +52,16 @@ bool swr_host_is_queued(struct swr_conn *conn, enum swr_side side);
  */
 u64 swr_host_queued_until(struct swr_conn *conn, u64 now, bool blocked);
 
+/* Whether the peer is on this host, with no network in between. */
+bool swr_host_is_local(struct swr_conn *conn);
+
+/* What the device's QPs with this peer share. */
+struct swr_start *swr_host_lock_start(struct swr_conn *conn);
+void swr_host_unlock_start(struct swr_conn *conn);
+
+/* Later packets should take another path, if the network has several. */
+void swr_host_change_path(struct swr_conn *conn);
+
 /*
  * The payload of the packet being received. swr_host_verify() checks the ICRC.
  * swr_host_place() copies a @verified payload, last bytes last. Any other it
@@ -88,6 +98,8 @@ bool swr_host_invalidate(struct swr_conn *conn, u32 rkey);
 /* Does a bind, fast registration or local invalidate. Returns its status. */
 enum swroce_wc_status swr_host_local_op(struct swr_conn *conn, const struct swr_wqe *wqe);
 
+u64 swr_host_wall_time(struct swr_conn *conn, u64 now);
+u32 swr_host_random(struct swr_conn *conn);
 void swr_host_event(struct swr_conn *conn, enum swr_event event);
 void swr_host_count(struct swr_conn *conn, enum swr_counter counter, u32 n);
 

@@ -41,6 +41,28 @@ static inline u32 swr_in_flight(const struct swr_conn *conn)
 	return conn->req.psn_next - conn->req.psn_unacked;
 }
 
+/* @limit is below 2^32. */
+static inline u32 swr_random_below(struct swr_conn *conn, u64 limit)
+{
+	return swr_host_random(conn) * limit >> 32;
+}
+
+/*
+ * In ns, or 0 for none. The peer may be software too, and answers when its CPU
+ * gets round to it. The specification lets a device have a shortest timeout;
+ * ours is 8.4 ms.
+ */
+static inline u64 swr_ack_timeout(const struct swr_conn *conn)
+{
+	return conn->attr.timeout ? 4096ULL << max_t(u32, conn->attr.timeout, 11) : 0;
+}
+
+/* How long a silent peer is borne, or 0 for ever. */
+static inline u64 swr_lifetime(const struct swr_conn *conn)
+{
+	return swr_ack_timeout(conn) * (conn->attr.retry_cnt + 1);
+}
+
 /* Sets all but the fields of the extension headers and the source of the payload. */
 static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn *conn,
 				  enum swr_burst_kind kind, const u8 *operations, u32 psn)
@@ -85,18 +107,6 @@ static inline enum swr_answer swr_answer_to(const struct swr_wqe *wqe)
 	return (enum swr_answer)swr_request_types[wqe->wr.opcode].answer;
 }
 
-/*
- * A long READ goes out as several requests, so that the window can pace its
- * responses. Their borders are fixed, because a resend must not reach past the
- * request that the responder remembers.
- */
-static inline u32 swr_rest_of_chunk(const struct swr_wqe *wqe, u32 psn)
-{
-	u32 done = psn - wqe->psn;
-
-	return min(wqe->packets - done, SWR_READ_CHUNK - done % SWR_READ_CHUNK);
-}
-
 void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn);
 
 /* request.c: the packets of a work request. */
@@ -121,7 +131,8 @@ void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause);
 void swr_recovery_probe(struct swr_conn *conn);
 void swr_recovery_duplicate(struct swr_conn *conn, u32 psn);
-void swr_recovery_acked(struct swr_conn *conn);
+void swr_recovery_acked(struct swr_conn *conn, u64 now);
+void swr_recovery_split_answered(struct swr_conn *conn);
 void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer);
 void swr_recovery_expire(struct swr_conn *conn, u64 now);
 void swr_recovery_stop(struct swr_conn *conn);
@@ -134,20 +145,56 @@ void swr_gap_forget(struct swr_conn *conn, enum swr_side side);
 void swr_gap_report(struct swr_gap *gap, u32 psn);
 void swr_gap_duplicate(struct swr_gap *gap, u32 psn);
 
-/* window.c: the round trip time, and the window that follows from it and from loss. */
-void swr_window_reset(struct swr_window *window);
-void swr_window_measured(struct swr_conn *conn, u64 now);
-void swr_window_cut(struct swr_window *window, u32 eighths);
+/* reads.c: the requests that take a place of max_rd_atomic. */
+u32 swr_reads_rest(const struct swr_reads *reads, u32 psn);
+u32 swr_reads_split(struct swr_reads *reads, u32 psn, u32 packets);
 
-static inline void swr_window_time(struct swr_window *window, u64 now, u32 psn)
+static inline void swr_reads_add(struct swr_reads *reads, u32 end)
 {
-	window->timing = true;
-	window->timed_psn = psn;
-	window->timed_at = now;
+	reads->ends[(reads->first + reads->count++) % SWR_MAX_RD_ATOMIC] = end;
 }
 
+static inline u32 swr_reads_oldest_end(const struct swr_reads *reads)
+{
+	return reads->ends[reads->first % SWR_MAX_RD_ATOMIC];
+}
+
+/* rtt.c: the round trip time. */
+void swr_rtt_end_round(struct swr_conn *conn, u64 now);
+void swr_rtt_duplicate(struct swr_conn *conn, u64 now);
+
+static inline void swr_rtt_time(struct swr_rtt *rtt, u64 now, u32 psn)
+{
+	rtt->timing = true;
+	rtt->timed_psn = psn;
+	rtt->timed_at = now;
+}
+
+/* congestion.c and loss.c: what the window should be. */
+enum swr_loss_kind {
+	SWR_LOSS_GAP,
+	SWR_LOSS_BURST,		/* a gap that is one of many, close together */
+	SWR_LOSS_REST,		/* all in flight behind a packet that was repaired */
+	SWR_LOSS_SILENCE,
+};
+
+void swr_congestion_mark(struct swr_conn *conn);
+void swr_congestion_rerun(struct swr_conn *conn, u32 packets);
+void swr_loss_cut(struct swr_conn *conn, u64 now, enum swr_loss_kind kind);
+
+/* start.c: what it is before the path is known. */
+void swr_window_reset(struct swr_conn *conn);
+void swr_window_restart(struct swr_conn *conn, u64 now);
+u32 swr_start_shortest_rtt(struct swr_conn *conn, u64 now, u32 rtt);
+
+/* window.c: keeps to it. */
+u32 swr_window_rate(const struct swr_conn *conn);
+void swr_window_set(struct swr_conn *conn, u64 exact);
+u32 swr_window_allows_one(struct swr_conn *conn, u64 now);
+void swr_window_pay(struct swr_conn *conn, u64 now, u32 length);
+
 /* rate.c: DCQCN. */
-void swr_rate_marked(struct swr_conn *conn, u64 now);
+void swr_rate_marked(struct swr_conn *conn, u64 now, bool response);
 void swr_rate_notified(struct swr_conn *conn, u64 now);
 u32 swr_rate_paced(struct swr_conn *conn, u64 now, u32 packets);
 void swr_rate_sent(struct swr_conn *conn, u64 now, const struct swr_burst *burst, u32 packets);

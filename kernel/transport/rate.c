@@ -20,6 +20,9 @@
 /* A period, for a connection that only responds and so knows no round trip. */
 #define UNTIMED_PACKETS		8
 
+/* A reader whose window is no wider slows the responder by asking for less, and sends no CNP. */
+#define SELF_PACED_READS	64
+
 /* Pacing ends once it has had no effect for this long. */
 #define UNUSED_PERIODS		64
 #define IDLE_NS			1000000000ULL
@@ -45,10 +48,17 @@ static noinline void send_cnp(struct swr_conn *conn)
 	swr_host_send(conn, &burst);
 }
 
-void swr_rate_marked(struct swr_conn *conn, u64 now)
+void swr_rate_marked(struct swr_conn *conn, u64 now, bool response)
 {
 	swr_count(conn, SWR_CNT_ECN_MARKED);
-	if (now < conn->rate.next_cnp || !swr_setting(conn->settings, ecn))
+	if (!swr_setting(conn->settings, ecn))
+		return;
+	if (response) {
+		swr_congestion_mark(conn);
+		if (conn->window.size <= SELF_PACED_READS)
+			return;
+	}
+	if (now < conn->rate.next_cnp)
 		return;
 
 	conn->rate.next_cnp = now + swr_setting(conn->settings, cnp_interval_us) * NS_PER_US;
@@ -59,7 +69,7 @@ void swr_rate_marked(struct swr_conn *conn, u64 now)
 static u64 period_ns(const struct swr_conn *conn)
 {
 	return max_t(u64, swr_setting(conn->settings, rate_period_us) * NS_PER_US,
-		     conn->rate.limit ? conn->rate.rtt : conn->window.srtt);
+		     conn->rate.limit ? conn->rate.rtt : conn->rtt.smooth);
 }
 
 static void set_limit(struct swr_conn *conn, u64 limit)
@@ -128,7 +138,7 @@ static noinline void next_period(struct swr_conn *conn, u64 now, u64 period)
 	u64 elapsed = now - rate->period_start;
 
 	if (rate->limit && elapsed < IDLE_NS + period) {
-		if (rate->packets < (conn->window.srtt ? 1 : UNTIMED_PACKETS))
+		if (rate->packets < (conn->rtt.smooth ? 1 : UNTIMED_PACKETS))
 			return;
 		end_paced_period(conn, elapsed);
 	} else if (rate->limit) {
@@ -188,16 +198,40 @@ static void start_pacing(struct swr_conn *conn, u64 now)
 	rate->next_send = now;
 }
 
+/*
+ * Tells the window of a CNP for our requests. Among thousands of QPs, DCQCN is
+ * slow to be fair and has too high a floor, so a narrow window takes over.
+ */
+static bool window_suffices(struct swr_conn *conn)
+{
+	u64 used = div_u64((u64)conn->rate.limit * conn->rtt.smooth, NS_PER_MS) * SWR_PACKET >>
+		   conn->attr.mtu_shift;
+
+	if (conn->attr.type != SWR_QP_RC || conn->requests_first || !conn->rate.packets ||
+	    swr_reply_is_due(&conn->rsp))
+		return false;
+
+	if (used && used < SWR_PACED_WINDOW)
+		swr_window_set(conn, min(used, conn->window.exact));
+	swr_congestion_mark(conn);
+	return conn->window.exact <= SWR_PACED_WINDOW;
+}
+
 void swr_rate_notified(struct swr_conn *conn, u64 now)
 {
 	struct swr_rate *rate = &conn->rate;
 
 	swr_count(conn, SWR_CNT_CNP_HANDLED);
+	if (window_suffices(conn)) {
+		if (rate->limit)
+			stop_pacing(conn);
+		return;
+	}
 	/*
 	 * Only now is the round trip that of a marking queue, and so the same for
 	 * all flows. In between, the fastest would see it fall and run ahead.
 	 */
-	rate->rtt = max(conn->window.srtt, rate->limit ? rate->rtt - rate->rtt / 4 : 0);
+	rate->rtt = max(conn->rtt.smooth, rate->limit ? rate->rtt - rate->rtt / 4 : 0);
 	if (!rate->limit)
 		start_pacing(conn, now);
 	else if (rate->notified)

@@ -1,81 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * When an RC requester sends again, and when it gives up.
+ * What an RC requester sends again when the peer reports a loss, or is not ready.
  *
  * A loss gets a repair: only the oldest packet goes again, and the answer tells
  * what the peer has kept. If it acknowledges all that was sent before the
  * repair, we are done. If it is a NAK, there is another gap. If it acknowledges
  * no more than the repair, the peer kept nothing and we go back N.
  *
- * A lost tail, NAK or repair shows only as silence. After a few round trips we
- * probe with a repair, which leaves the ACK timer and the retry count alone.
- *
- * Both timers measure the peer's silence, so neither counts the time for which
- * a request waits in this host.
+ * A lost tail, NAK or repair brings no answer at all. silence.c deals with that.
  */
-#include "transport/parts.h"
+#include "transport/recovery.h"
 
-/*
- * The peer may be software too, and answers when its CPU gets round to it. The
- * specification lets a device have a shortest ACK timeout; ours is 8.4 ms.
- */
-#define MIN_TIMEOUT		11
+#define MAX_RNR_WAIT_NS		64000000U
 
-#define FIRST_PROBE_NS		10000000ULL	/* with no round trip to go by */
-#define MAX_BACKOFF		12
-
-/* Eighths of the window that it costs. A lone loss may well be no sign of congestion. */
-#define CUT_FOR_GAP		1
-#define CUT_FOR_GOING_BACK	2
-#define CUT_FOR_TIMEOUT		6
-
-static void restart_ack_timer(struct swr_conn *conn, u64 from)
-{
-	u32 timeout = conn->attr.timeout;
-
-	conn->req.ack_deadline = timeout ? from + (4096ULL << max_t(u32, timeout, MIN_TIMEOUT)) :
-					   SWR_NEVER;
-}
-
-static void restart_probe_timer(struct swr_conn *conn, u64 now)
-{
-	u64 least = swr_setting(conn->settings, min_probe_us) * 1000ULL;
-	const struct swr_window *window = &conn->window;
-	u64 wait = window->srtt ? 2ULL * window->srtt + 4ULL * window->rttvar : FIRST_PROBE_NS;
-
-	if (unlikely(!least || conn->req.backoff == MAX_BACKOFF))
-		conn->req.probe_deadline = SWR_NEVER;
-	else
-		conn->req.probe_deadline = now + (max(wait, least) << conn->req.backoff);
-}
-
-static void stop_timers(struct swr_requester *req)
-{
-	req->ack_deadline = SWR_NEVER;
-	req->probe_deadline = SWR_NEVER;
-	req->rnr_deadline = SWR_NEVER;
-	req->gap.due = SWR_NEVER;
-	req->blocked = false;
-}
+/* Gaps this close together are one burst of loss. With a stride this long it was a big one. */
+#define DENSE_LOSS		4
+#define BURST_STRIDE		6
 
 void swr_recovery_stop(struct swr_conn *conn)
 {
-	stop_timers(&conn->req);
+	swr_stop_timers(&conn->req);
 	conn->rate.waiting = false;
 }
 
 /* Codes 1 to 31 run 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.12 ms and on; 0 comes last. */
-static u64 rnr_wait_ns(u32 code)
+static u32 rnr_wait_ns(u32 code)
 {
 	if (code == 1)
 		return 10000;
 	if (!code)
 		code = 32;
-	return (code & 1 ? 15000ULL : 10000ULL) << (code / 2);
+	return (code & 1 ? 15000U : 10000U) << (code / 2);
 }
 
 /* The timers start again with the first packet, which may have to wait for the rate. */
-static void go_back(struct swr_conn *conn)
+void swr_go_back(struct swr_conn *conn)
 {
 	struct swr_requester *req = &conn->req;
 
@@ -83,12 +42,14 @@ static void go_back(struct swr_conn *conn)
 	req->psn_next = req->psn_unacked;
 	req->resending = true;
 	req->recovering = false;
-	conn->window.timing = false;
+	req->discards = 0;
+	conn->rtt.timing = false;
+	conn->rtt.doubtful = false;
 	swr_gap_forget(conn, SWR_RESPONSES);
-	stop_timers(req);
+	swr_stop_timers(req);
 }
 
-static void start_repair(struct swr_conn *conn, u32 packets)
+void swr_start_repair(struct swr_conn *conn, u32 packets, bool probing)
 {
 	const struct swr_wqe *wqe = swr_host_send_wqe(conn, conn->req.head);
 	struct swr_requester *req = &conn->req;
@@ -97,9 +58,10 @@ static void start_repair(struct swr_conn *conn, u32 packets)
 	req->psn_repair_end = req->psn_unacked + min(packets, swr_in_flight(conn));
 	req->psn_recover = req->psn_next;
 	req->recovering = swr_in_flight(conn);
+	req->probing = probing;
 	req->resending = true;
-	/* A first measure that may be too long is better than none. */
-	conn->window.timing &= !conn->window.srtt;
+	conn->rtt.timing &= probing;
+	conn->rtt.doubtful = conn->rtt.timing;
 	if (wqe->psn + wqe->packets - req->psn_unacked < req->psn_new - req->psn_unacked)
 		swr_gap_keep(conn, SWR_RESPONSES, wqe->psn + wqe->packets);
 }
@@ -112,11 +74,12 @@ static void go_back_after_oldest(struct swr_conn *conn)
 
 	if (req->next == req->head)
 		return;
+	req->discards = req->psn_next - (wqe->psn + wqe->packets);
 	req->next = req->head + 1;
 	req->psn_next = wqe->psn + wqe->packets;
 }
 
-static bool may_retry(struct swr_conn *conn)
+bool swr_may_retry(struct swr_conn *conn)
 {
 	if (conn->req.retries++ < conn->attr.retry_cnt)
 		return true;
@@ -133,8 +96,8 @@ void swr_recovery_sending(struct swr_conn *conn, u64 now)
 		return;
 	req->blocked = false;
 	req->timers_started = true;
-	restart_ack_timer(conn, now);
-	restart_probe_timer(conn, now);
+	swr_restart_ack_timer(conn, now);
+	swr_restart_probe_timer(conn, now);
 }
 
 /*
@@ -148,28 +111,28 @@ void swr_recovery_refused(struct swr_conn *conn, u64 now)
 	bool repairing = req->recovering && req->repair_len &&
 			 swr_before(req->psn_repair, req->psn_repair_end);
 
-	if (swr_in_flight(conn) && !req->needs_ack_req && !repairing)
+	if (swr_in_flight(conn) && !req->needs_ack_req && !repairing &&
+	    req->ack_deadline != SWR_NEVER && !req->blocked)
 		return;
 	req->blocked = true;
 	req->probe_deadline = SWR_NEVER;
 	if (req->ack_deadline == SWR_NEVER)
-		restart_ack_timer(conn, now);
+		swr_restart_ack_timer(conn, now);
 }
 
 static void open_window(struct swr_conn *conn, u64 now, u32 psns)
 {
 	struct swr_window *window = &conn->window;
 
-	if (window->filled) {
-		u32 more = min(psns, window->growth);
+	window->active_at = now;
+	if (unlikely(window->growth)) {
+		u64 more = min(psns * SWR_PACKET, window->growth);
 
 		window->growth -= more;
-		window->size = min(window->size + more, swr_setting(conn->settings, max_window));
+		swr_window_set(conn, window->exact + more);
 	}
-	if (window->timing && swr_before(window->timed_psn, conn->req.psn_unacked)) {
-		swr_window_measured(conn, now);
-		conn->req.backoff = 0;
-	}
+	if (conn->rtt.timing && swr_before(conn->rtt.timed_psn, conn->req.psn_unacked))
+		swr_rtt_end_round(conn, now);
 }
 
 /* psn_unacked has moved on by @psns. */
@@ -177,18 +140,25 @@ void swr_recovery_progress(struct swr_conn *conn, u64 now, u32 psns)
 {
 	struct swr_requester *req = &conn->req;
 
+	open_window(conn, now, psns);
 	req->retries = 0;
-	req->rnr_retries = 0;
+	req->timeouts = 0;
 	req->heard_duplicate = false;
-	req->resending = false;
+	if (unlikely(req->resending)) {
+		req->resending = false;
+		req->retry_delay = 0;
+		req->discards = 0;
+		req->rnr_retries = 0;
+		req->rnr_wait = 0;
+		conn->window.limits &= ~SWR_ALONE;
+	}
 	if (unlikely(req->recovering)) {
 		req->recovering = swr_before(req->psn_unacked, req->psn_recover);
 		if (swr_before(req->psn_repair, req->psn_unacked))
 			req->psn_repair = req->psn_unacked;
 	}
 
-	open_window(conn, now, psns);
-	stop_timers(req);
+	swr_stop_timers(req);
 	if (swr_in_flight(conn))
 		swr_recovery_sending(conn, now);
 }
@@ -210,23 +180,31 @@ void swr_recovery_duplicate(struct swr_conn *conn, u32 psn)
 	req->psn_duplicate = psn;
 }
 
-static bool repair_is_under_way(const struct swr_requester *req)
-{
-	return req->recovering && swr_before(req->psn_unacked, req->psn_repair_end);
-}
-
 static bool only_repair_arrived(const struct swr_requester *req)
 {
 	return req->recovering && req->repair_len && req->psn_unacked == req->psn_repair_end;
 }
 
+static bool is_dense_loss(const struct swr_requester *req)
+{
+	return req->recovering && req->repair_len &&
+	       req->psn_unacked - req->psn_repair_end < DENSE_LOSS;
+}
+
 /* The progress came from a plain ACK. */
-void swr_recovery_acked(struct swr_conn *conn)
+void swr_recovery_acked(struct swr_conn *conn, u64 now)
 {
 	if (likely(!only_repair_arrived(&conn->req)))
 		return;
-	swr_window_cut(&conn->window, CUT_FOR_GOING_BACK);
-	go_back(conn);
+	swr_loss_cut(conn, now, SWR_LOSS_REST);
+	swr_go_back(conn);
+}
+
+/* The progress came from the answer to a split. So the first answer is lost, and its rest. */
+void swr_recovery_split_answered(struct swr_conn *conn)
+{
+	if (swr_in_flight(conn) && !conn->req.gap.ooo_queued && conn->state != SWR_STATE_ERR)
+		swr_go_back(conn);
 }
 
 /* The oldest packet, or its response, is lost. Every packet behind it may say so. */
@@ -234,103 +212,57 @@ void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause)
 {
 	struct swr_requester *req = &conn->req;
 
-	if (req->resending || repair_is_under_way(req))
+	if (req->resending || swr_repair_is_under_way(req))
 		return;
 	swr_count(conn, cause);
-	if (!may_retry(conn))
+	if (!swr_may_retry(conn))
 		return;
 
 	/* The peer answers, so silence has meant loss and not a longer round trip. */
 	req->backoff = 0;
-	/* A whole batch may be gone, so take longer strides through a gap that goes on. */
-	req->repair_len = only_repair_arrived(req) ? 2 * req->repair_len : 1;
-	req->repair_len = min(req->repair_len, conn->window.size);
-	swr_window_cut(&conn->window, CUT_FOR_GAP);
+	req->timeouts = 0;
+	/* A whole batch may be gone, or every other packet, so take ever longer strides. */
+	if (is_dense_loss(req))
+		req->repair_len = min(2 * req->repair_len + req->psn_unacked - req->psn_repair_end,
+				      conn->window.size);
+	else
+		req->repair_len = 1;
+	swr_loss_cut(conn, now, req->repair_len > BURST_STRIDE ? SWR_LOSS_BURST : SWR_LOSS_GAP);
 	if (cause == SWR_CNT_IMPLIED_NAK) {
 		swr_gap_report(&req->gap, req->psn_unacked);
+		swr_congestion_rerun(conn, swr_host_send_wqe(conn, req->head)->packets);
 		go_back_after_oldest(conn);
-		req->repair_len = 1;
 	}
-	start_repair(conn, req->repair_len);
-	stop_timers(req);
+	swr_start_repair(conn, cause == SWR_CNT_IMPLIED_NAK ? 1 : req->repair_len, false);
+	swr_stop_timers(req);
 	if (swr_in_flight(conn))
 		swr_recovery_sending(conn, now);
 }
 
+/*
+ * The peer's timer is the least that we must wait. A QP that may wait for ever
+ * adds a sixteenth of the time so far, so that a long wait costs no CPU.
+ */
 void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer)
 {
+	bool forever = conn->attr.rnr_retry == SWR_RNR_FOREVER;
 	struct swr_requester *req = &conn->req;
+	u32 longer = min(req->rnr_wait + req->rnr_wait / 16, MAX_RNR_WAIT_NS);
 
-	if (req->rnr_deadline != SWR_NEVER)
+	if (req->not_ready)
 		return;
 
 	swr_count(conn, SWR_CNT_RNR_NAK);
-	if (conn->attr.rnr_retry != SWR_RNR_FOREVER && req->rnr_retries++ >= conn->attr.rnr_retry) {
+	if (!forever && req->rnr_retries++ >= conn->attr.rnr_retry) {
 		swr_completer_fail(conn, SWROCE_WC_RNR_RETRY_EXC_ERR);
 		return;
 	}
-	go_back(conn);
+	swr_go_back(conn);
+	conn->window.limits |= SWR_ALONE;
 	req->retries = 0;
-	req->rnr_deadline = now + rnr_wait_ns(timer);
-}
-
-static void time_out(struct swr_conn *conn, u64 now)
-{
-	u64 queued_until = swr_host_queued_until(conn, now, conn->req.blocked);
-
-	if (queued_until) {
-		restart_ack_timer(conn, queued_until);
-		if (conn->req.ack_deadline > now)
-			return;
-	}
-
-	swr_count(conn, SWR_CNT_ACK_TIMEOUT);
-	if (!may_retry(conn))
-		return;
-	swr_window_cut(&conn->window, CUT_FOR_TIMEOUT);
-	go_back(conn);
-}
-
-/* Sends the oldest packet again, to learn how far the peer has got. */
-void swr_recovery_probe(struct swr_conn *conn)
-{
-	swr_count(conn, SWR_CNT_PROBES);
-	conn->req.repair_len = 0;
-	start_repair(conn, 1);
-}
-
-static void probe(struct swr_conn *conn, u64 now)
-{
-	struct swr_requester *req = &conn->req;
-
-	/* Until a packet is timed again, in case it is the round trip that has grown. */
-	req->backoff += req->backoff < MAX_BACKOFF;
-	restart_probe_timer(conn, now);
-	if (!swr_in_flight(conn) || swr_host_is_queued(conn, SWR_REQUESTS))
-		return;
-
-	if (req->recovering && !req->resending && !repair_is_under_way(req)) {
-		/* The repair got through, and the packets that went before it did not. */
-		swr_window_cut(&conn->window, CUT_FOR_GOING_BACK);
-		go_back(conn);
-	} else {
-		swr_recovery_probe(conn);
-	}
-}
-
-/* Does whatever is due. */
-void swr_recovery_expire(struct swr_conn *conn, u64 now)
-{
-	struct swr_requester *req = &conn->req;
-
-	if (now >= req->rnr_deadline)
-		req->rnr_deadline = SWR_NEVER;
-	if (now >= req->gap.due) {
-		req->gap.due = SWR_NEVER;
-		swr_recovery_gap(conn, now, SWR_CNT_IMPLIED_NAK);
-	}
-	if (now >= req->ack_deadline)
-		time_out(conn, now);
-	if (now >= req->probe_deadline)
-		probe(conn, now);
+	req->timeouts = 0;
+	req->retry_delay = 0;
+	req->not_ready = true;
+	req->rnr_wait = max(rnr_wait_ns(timer), forever ? longer : 0);
+	req->paused_until = now + req->rnr_wait;
 }

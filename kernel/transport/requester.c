@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The sending side: which packets go next, and how many. */
-#include "transport/parts.h"
+#include "transport/congestion.h"
 
-/* The most packets between two requests for an ACK; a power of two. */
-#define ACK_INTERVAL	64U
+/* On so short a path, a READ is not worth cutting up unless it is longer than the window. */
+#define QUICK_RTT_NS 1000000U
 
-/* A window that has filled stays shut until this much is free, or a quarter of it. */
-#define WORTH_A_BURST	64U
+/* A READ that nothing can follow takes so many round trips that the idle one costs little. */
+#define LONE_READ_RTTS 24ULL
 
 static __always_inline bool fenced(const struct swr_conn *conn, const struct swr_wqe *wqe)
 {
@@ -18,7 +18,7 @@ static __always_inline bool fenced(const struct swr_conn *conn, const struct swr
 	/* Until it is acknowledged, a request may need its keys for a resend. */
 	if (swr_answer_to(wqe) == SWR_ANSWER_NONE)
 		return req->head != req->started;
-	return req->reads;
+	return req->reads.count;
 }
 
 /* Gives @wqe its PSNs, or does it now if it is local. This happens once. */
@@ -47,22 +47,34 @@ static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 	return true;
 }
 
-/* How many of @wanted packets the window lets go. */
-static __always_inline u32 window_allows(struct swr_conn *conn, u32 wanted)
+/* So many short messages weigh less than the narrowest window that is not paced. */
+static bool is_spare(const struct swr_wqe *wqe, u32 in_flight)
+{
+	return wqe->length <= SWR_SHORT_MESSAGE && in_flight < SWR_SHORT_MESSAGES;
+}
+
+/* How many of @wanted packets of @wqe the window lets go. */
+static __always_inline u32 window_allows(struct swr_conn *conn, u64 now, const struct swr_wqe *wqe,
+					 u32 wanted)
 {
 	struct swr_window *window = &conn->window;
 	u32 size = window->size, used = swr_in_flight(conn);
 
 	if (conn->attr.type != SWR_QP_RC)
 		return wanted;
-	if (unlikely(window->shut) && used + min(size / 4, WORTH_A_BURST) > size) {
-		window->filled = true;
-		return 0;
+	if (unlikely(window->limits)) {
+		if (window->limits & ~SWR_SHUT)
+			return swr_window_allows_one(conn, now);
+		if (used + min(size / 4, window->ack_mask + 1) > size && !is_spare(wqe, used)) {
+			window->filled = true;
+			return 0;
+		}
+		window->limits = 0;
 	}
 
-	window->shut = used + wanted > size;
-	if (likely(!window->shut))
+	if (likely(used + wanted <= size) || is_spare(wqe, used))
 		return wanted;
+	window->limits = SWR_SHUT;
 	window->filled = true;
 	return size - min(used, size);
 }
@@ -72,8 +84,11 @@ static __always_inline void advance(struct swr_conn *conn, u64 now, u32 psns)
 	struct swr_requester *req = &conn->req;
 
 	/* An ACK does not say which copy of a packet it is for. */
-	if (!conn->window.timing && req->psn_next == req->psn_new && !req->recovering && psns)
-		swr_window_time(&conn->window, now, req->psn_next);
+	if (!conn->rtt.timing && req->psn_next == req->psn_new &&
+	    (!req->recovering || req->probing) && psns) {
+		conn->rtt.doubtful = req->recovering;
+		swr_rtt_time(&conn->rtt, now, req->psn_next);
+	}
 
 	req->psn_next += psns;
 	if (swr_before(req->psn_new, req->psn_next))
@@ -101,6 +116,8 @@ static __always_inline u32 transmit(struct swr_conn *conn, struct swr_turn *turn
 	if (taken) {
 		conn->req.needs_ack_req = taken < burst->count || !burst->ack_at_end;
 		conn->requests_first = false;
+		if (unlikely(conn->window.limits & SWR_PACED))
+			swr_window_pay(conn, turn->now, wqe->length);
 	}
 	conn->req.refused = taken < count && !burst->status;
 	turn->requests -= taken;
@@ -115,7 +132,7 @@ static bool is_followed(struct swr_conn *conn, const struct swr_turn *turn,
 	const struct swr_wqe *next;
 
 	if (burst->count >= turn->requests || conn->rate.limit || conn->state != SWR_STATE_RTS ||
-	    swr_in_flight(conn) + burst->count >= conn->window.size)
+	    swr_in_flight(conn) + burst->count >= conn->window.size || conn->window.limits)
 		return false;
 
 	next = swr_host_send_wqe(conn, conn->req.next + 1);
@@ -130,7 +147,7 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 	u32 left = wqe->psn + wqe->packets - req->psn_next, count, taken;
 	struct swr_burst burst __uninitialized;
 
-	count = window_allows(conn, min(left, turn->requests));
+	count = window_allows(conn, turn->now, wqe, min(left, turn->requests));
 	count = count ? swr_rate_allows(conn, turn->now, count) : 0;
 	if (!count)
 		return false;
@@ -141,8 +158,8 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 
 	swr_request_message(&burst, conn, wqe, req->psn_next, count);
 	if (conn->attr.type == SWR_QP_RC) {
-		burst.ack_mask = min(rounddown_pow_of_two(conn->window.size) / 2,
-				     (unsigned long)ACK_INTERVAL) - 1;
+		/* Only a full window needs ACKs before its end. */
+		burst.ack_mask = conn->window.ack_mask | (conn->window.limits ? 0 : 15);
 		burst.ack_at_end = count < left || req->resending ||
 				   !is_followed(conn, turn, &burst);
 	}
@@ -152,25 +169,83 @@ static bool send_message(struct swr_conn *conn, struct swr_turn *turn, struct sw
 	return taken == count;
 }
 
+/* With one slot only the first response is timed, so no delay shows how long the rest took. */
+static bool last_read_was_long(const struct swr_conn *conn, u64 now)
+{
+	return conn->attr.max_rd_atomic == 1 &&
+	       now - conn->rtt.timed_at > conn->rtt.latest + SWR_TARGET_NS +
+					  LONE_READ_RTTS * conn->congestion.min_rtt;
+}
+
+/*
+ * How many responses a new request may ask for. A short READ waits until it fits
+ * whole. A piece of a long one waits until max_rd_atomic such would fill the window.
+ */
+static u32 length_of_new(struct swr_conn *conn, u64 now, const struct swr_wqe *wqe)
+{
+	u32 left = wqe->psn + wqe->packets - conn->req.psn_next, count;
+	u32 reads = conn->req.reads.count, size = conn->window.size;
+	u32 burst = conn->window.ack_mask + 1;
+
+	if (reads && reads >= conn->attr.max_rd_atomic) {
+		/* Pacing asks for one packet at a time, so it is what has used them up. */
+		if (unlikely(conn->window.limits & SWR_PACED))
+			conn->window.filled = true;
+		return 0;
+	}
+	count = window_allows(conn, now, wqe, left);
+	if (likely(count == left) || (conn->window.limits & SWR_PACED))
+		return count;
+	if (!reads) {
+		conn->window.filled &= !last_read_was_long(conn, now);
+		return count;
+	}
+	if (left <= (conn->rtt.smooth > QUICK_RTT_NS ? max(size / 8, burst) : size))
+		return 0;
+	return count >= size / conn->attr.max_rd_atomic ? count : 0;
+}
+
+static bool fits_beside_discards(const struct swr_conn *conn, u32 packets)
+{
+	return !conn->req.discards ||
+	       swr_in_flight(conn) + conn->req.discards + packets <= conn->window.size;
+}
+
+/* The same for one that has been sent before. Only the oldest can be split. */
+static noinline u32 length_of_old(struct swr_conn *conn, u64 now, const struct swr_wqe *wqe)
+{
+	struct swr_requester *req = &conn->req;
+	u32 rest = swr_reads_rest(&req->reads, req->psn_next);
+	u32 count = window_allows(conn, now, wqe, rest);
+
+	if (swr_in_flight(conn))
+		return count == rest && fits_beside_discards(conn, rest) ? count : 0;
+	return count ? swr_reads_split(&req->reads, req->psn_next, count) : 0;
+}
+
 /* Sends a request that is answered with more than an ACK. */
 static noinline bool send_rd_atomic(struct swr_conn *conn, struct swr_turn *turn,
 				    struct swr_wqe *wqe)
 {
 	struct swr_requester *req = &conn->req;
-	u32 count = swr_rest_of_chunk(wqe, req->psn_next);
 	bool fresh = req->psn_next == req->psn_new;
 	struct swr_burst burst __uninitialized;
+	u32 count;
 
-	if (fresh && req->reads && req->reads >= conn->attr.max_rd_atomic)
+	/* Once rxe has been asked for a later part of a request, it ignores earlier ones. */
+	if (unlikely(req->reads.splits) && swr_in_flight(conn))
 		return false;
-	if (!window_allows(conn, count) || !swr_rate_allows(conn, turn->now, 1))
+	count = likely(fresh) ? length_of_new(conn, turn->now, wqe) :
+				length_of_old(conn, turn->now, wqe);
+	if (!count || !swr_rate_allows(conn, turn->now, 1))
 		return false;
 
 	swr_request_rd_atomic(&burst, conn, wqe, req->psn_next, count);
 	if (!transmit(conn, turn, wqe, &burst))
 		return false;
 
-	req->reads += fresh;
+	if (fresh)
+		swr_reads_add(&req->reads, req->psn_next + count);
 	advance(conn, turn->now, count);
 	return true;
 }
@@ -178,7 +253,8 @@ static noinline bool send_rd_atomic(struct swr_conn *conn, struct swr_turn *turn
 /* Resends a part of @wqe. Returns how many PSNs that covers. */
 static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct swr_wqe *wqe)
 {
-	u32 psn = conn->req.psn_repair, count = conn->req.psn_repair_end - psn;
+	struct swr_requester *req = &conn->req;
+	u32 psn = req->psn_repair, count = req->psn_repair_end - psn;
 	const struct swr_pkt *queued;
 	struct swr_burst burst __uninitialized;
 
@@ -189,10 +265,16 @@ static u32 repair_request(struct swr_conn *conn, struct swr_turn *turn, struct s
 	}
 
 	/* A queued response proves that the responder knows the whole request. */
-	count = swr_rest_of_chunk(wqe, psn);
+	count = swr_reads_rest(&req->reads, psn);
 	queued = swr_gap_first(conn, SWR_RESPONSES);
-	if (queued && queued->op.kind == SWR_KIND_READ_RESP && swr_psn_diff(queued->psn, psn) > 0)
-		count = min_t(u32, count, swr_psn_diff(queued->psn, psn));
+	if (queued && queued->op.kind == SWR_KIND_READ_RESP && swr_psn_diff(queued->psn, psn) > 0) {
+		count = min(count, max_t(u32, req->repair_len, swr_psn_diff(queued->psn, psn)));
+	} else if (psn == req->psn_unacked) {
+		count = swr_reads_split(&req->reads, psn, req->probing ? 1 : conn->window.size);
+		/* The rest must wait, or the responder might count two requests. */
+		if (req->reads.splits && swr_before(psn + count, req->psn_repair_end))
+			req->psn_repair_end = psn + count;
+	}
 	swr_request_rd_atomic(&burst, conn, wqe, psn, count);
 	return transmit(conn, turn, wqe, &burst) ? count : 0;
 }
@@ -251,10 +333,13 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn)
 {
 	struct swr_requester *req = &conn->req;
 	u32 max_window = swr_setting(conn->settings, max_window);
-	bool more = req->rnr_deadline == SWR_NEVER;
+	bool more;
 
 	if (unlikely(conn->window.size > max_window))
-		conn->window.size = max_window;
+		swr_window_set(conn, conn->window.exact);
+	if (unlikely(turn->now - conn->window.active_at > SWR_IDLE_NS))
+		swr_window_restart(conn, turn->now);
+	more = req->paused_until == SWR_NEVER;
 	req->refused = false;
 	if (unlikely(req->recovering) && more)
 		more = repair(conn, turn);
@@ -272,7 +357,8 @@ void swr_requester_run(struct swr_conn *conn, struct swr_turn *turn)
 
 	/* The packet that was to ask for an ACK cannot go after all. A duplicate can. */
 	if (unlikely(req->needs_ack_req) && swr_in_flight(conn) && turn->requests &&
-	    !req->refused && !conn->rate.waiting && conn->state != SWR_STATE_ERR) {
+	    !req->refused && !conn->rate.waiting && req->paused_until == SWR_NEVER &&
+	    conn->state != SWR_STATE_ERR) {
 		swr_recovery_probe(conn);
 		repair(conn, turn);
 	}

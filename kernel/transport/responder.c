@@ -5,6 +5,9 @@
 /* How long packets are kept for a peer that does not close the gap before them. */
 #define OOO_LIFE_NS 1000000000ULL
 
+/* Just under the shortest ACK timeout. */
+#define DEAF_PEER_NS 8000000ULL
+
 static void owe(struct swr_responder *rsp, u8 syndrome)
 {
 	rsp->syndrome = syndrome;
@@ -121,9 +124,26 @@ static bool is_message(const struct swr_pkt *pkt)
 	return pkt->op.kind <= SWR_KIND_WRITE;
 }
 
-static void receive_duplicate(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
+/* A peer that keeps coming back to the same request does not get our answers. */
+static void watch_path(struct swr_conn *conn, u64 now, u32 psn)
+{
+	struct swr_responder *rsp = &conn->rsp;
+
+	if (!rsp->repeated_since || swr_before(rsp->psn_repeated, psn)) {
+		rsp->repeated_since = now;
+	} else if (now - rsp->repeated_since >= DEAF_PEER_NS &&
+		   !swr_host_is_queued(conn, SWR_RESPONSES)) {
+		/* Its retries are running out, so from now on each gets another path. */
+		rsp->repeated_since = now - DEAF_PEER_NS + DEAF_PEER_NS / 16;
+		swr_host_change_path(conn);
+	}
+	rsp->psn_repeated = psn;
+}
+
+static void receive_duplicate(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, u32 psn)
 {
 	swr_count(conn, SWR_CNT_DUPLICATE_REQUEST);
+	watch_path(conn, now, psn);
 	swr_gap_duplicate(&conn->rsp.gap, psn);
 	if (!is_message(pkt)) {
 		swr_reply_again(conn, pkt, psn);
@@ -232,7 +252,7 @@ void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const s
 	bool accepted;
 
 	if (unlikely(ahead < 0)) {
-		receive_duplicate(conn, pkt, rsp->psn + ahead);
+		receive_duplicate(conn, turn->now, pkt, rsp->psn + ahead);
 		return;
 	}
 	if (unlikely(ahead)) {

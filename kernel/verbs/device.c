@@ -14,11 +14,17 @@
 #define ACK_DELAY 15
 
 /* rdma_cm asks a peer for as many as we advertise, and some adapters refuse over 16. */
-static unsigned int max_rd_atomic = SWR_MAX_RD_ATOMIC;
+/*
+ * perftest asks of each device as many READs as the other one advertises. So by
+ * default we advertise what a ConnectX accepts, and accept what rxe advertises.
+ */
+#define ADAPTER_RD_ATOMIC 16
+
+static unsigned int max_rd_atomic;
 
 static int set_max_rd_atomic(const char *value, const struct kernel_param *param)
 {
-	return param_set_uint_minmax(value, param, 1, SWR_MAX_RD_ATOMIC);
+	return param_set_uint_minmax(value, param, 0, SWR_MAX_RD_ATOMIC);
 }
 
 static const struct kernel_param_ops max_rd_atomic_ops = {
@@ -26,12 +32,13 @@ static const struct kernel_param_ops max_rd_atomic_ops = {
 	.get = param_get_uint,
 };
 module_param_cb(max_rd_atomic, &max_rd_atomic_ops, &max_rd_atomic, 0644);
-MODULE_PARM_DESC(max_rd_atomic, "READs and atomics in flight per QP on new links (1-128, default 128)");
+MODULE_PARM_DESC(max_rd_atomic,
+		 "READs and atomics in flight per QP on new links (1-128; default 0: advertise 16, accept 128)");
 
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			struct ib_udata *udata)
 {
-	u32 reads = swr_device(ibdev)->max_rd_atomic;
+	u32 reads = swr_device(ibdev)->max_rd_atomic ?: ADAPTER_RD_ATOMIC;
 
 	if (!swr_udata_fits(udata, 0, 0))
 		return -EINVAL;

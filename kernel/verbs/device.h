@@ -23,7 +23,7 @@
 struct swr_device {
 	struct ib_device ibdev;
 	struct swr_engine engine;
-	u32 max_rd_atomic;
+	u32 max_rd_atomic;	/* or 0 for the default */
 	struct work_struct removal;
 
 	/* How many more there may be. The engine's tables count the rest. */

@@ -35,9 +35,9 @@ static bool values_are_valid(const struct swr_device *dev, const struct ib_qp_at
 		{ "retry_cnt", IB_QP_RETRY_CNT, attr->retry_cnt, 0, 7 },
 		{ "rnr_retry", IB_QP_RNR_RETRY, attr->rnr_retry, 0, 7 },
 		{ "max_rd_atomic", IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
-		  dev->max_rd_atomic },
+		  dev->max_rd_atomic ?: SWR_MAX_RD_ATOMIC },
 		{ "max_dest_rd_atomic", IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
-		  dev->max_rd_atomic },
+		  dev->max_rd_atomic ?: SWR_MAX_RD_ATOMIC },
 		{ "path_mig_state", IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED,
 		  IB_MIG_MIGRATED },
 	};
@@ -80,18 +80,19 @@ static void set_attributes(struct swr_conn *conn, const struct ib_qp_attr *from,
 		swr_conn_set_recv_psn(conn, from->rq_psn & SWR_PSN_MASK);
 }
 
-static void set_peer(struct swr_ib_qp *qp, const struct rdma_ah_attr *attr, struct swr_av *av)
+static void set_peer(struct swr_ib_qp *qp, const struct rdma_ah_attr *attr, struct swr_av *av,
+		     struct swr_peer **peer)
 {
 	av->src_port = rdma_get_udp_sport(av->flow_label, qp->ibqp.qp_num,
 					  swr_conn_attr(swr_qp_conn(qp->qp))->dest_qpn);
-	swr_qp_set_peer(qp->qp, av);
+	swr_qp_set_peer(qp->qp, av, peer);
 	qp->ah_attr = *attr;
 	qp->ah_attr.grh.sgid_attr = NULL;
 }
 
 /* Under the QP's lock, because an error can change the state at any time. */
 static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      struct swr_av *av)
+		      struct swr_av *av, struct swr_peer **peer)
 {
 	struct swr_conn *conn = swr_qp_conn(qp->qp);
 	struct swr_attr *current_attr = swr_conn_attr(conn);
@@ -107,7 +108,7 @@ static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int m
 
 	set_attributes(conn, attr, mask);
 	if (mask & IB_QP_AV)
-		set_peer(qp, &attr->ah_attr, av);
+		set_peer(qp, &attr->ah_attr, av, peer);
 	/* A longer datagram would fail a receive of QP1, which nobody posts again. */
 	if (qp->qp->type == SWR_QP_UD)
 		current_attr->mtu_shift = ilog2(qp->ibqp.qp_type == IB_QPT_GSI ? IB_MGMT_MAD_SIZE :
@@ -125,7 +126,9 @@ static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int m
 
 static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
+	struct swr_peers *peers = &swr_engine(ibqp->device)->peers;
 	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
+	struct swr_peer *peer = NULL;
 	struct swr_av av;
 	int err;
 
@@ -137,13 +140,17 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 		err = swr_av_from_attr(&av, &attr->ah_attr);
 		if (err)
 			return err;
+		peer = swr_peer_get(peers, &av);
+		if (!peer)
+			return -ENOMEM;
 	}
 
 	/* What was posted before this call starts under the old state. */
 	swr_qp_catch_up(qp->qp);
 	swr_qp_lock(qp->qp);
-	err = transition(qp, attr, mask, &av);
+	err = transition(qp, attr, mask, &av, &peer);
 	swr_qp_unlock(qp->qp);
+	swr_peer_put(peers, peer);
 	return err;
 }
 

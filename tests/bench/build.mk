@@ -17,7 +17,7 @@ $(BENCH): $(BENCH_OBJECTS) $(BUILD)/tests/verbs/support.a
 bench_fast = $(1:%=$(BENCH_DIR)/fast/%.o)
 BENCH_PURE := $(call bench_fast,$(wildcard kernel/wire/*.c kernel/transport/*.c) \
 	kernel/queue/snapshot.c kernel/mem/crc.c $(CRC_LOOPS))
-BENCH_SIM := $(call bench_fast,$(patsubst %,tests/sim/%.cpp,fabric frame host memory node))
+BENCH_SIM := $(call bench_fast,$(patsubst %,tests/sim/%.cpp,cubic fabric frame host memory node port))
 BENCH_MAINS := $(call bench_fast,$(wildcard tests/bench/native/*.cpp))
 
 $(BENCH_PURE): $(call bench_fast,%): %

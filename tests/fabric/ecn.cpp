@@ -53,7 +53,7 @@ TEST_F(Ecn, MarkedBatchBringsACnpThatPacesItsSender) {
     for (const Addresses& ends : kOnLink) {
         const Connection connection = connect(ends);
         const uint32_t qpn = connection.a.number();
-        Frame wanted = {kCnp, 0x40, 0xff, 0xff, 0x40};
+        Frame wanted = {kCnp, 0, 0xff, 0xff, 0x40};
         int cnps = 0;
 
         for (const int shift : {16, 8, 0}) wanted.push_back(qpn >> shift);

@@ -59,7 +59,10 @@ TEST_F(Priorities, DscpServiceLevelAndCnpsReachThePcp) {
     EXPECT_EQ(sent_by_a([&] { datagrams.run({.ah = ah.get(), .qpn = 5}); }), (Classes{{26, 5}}));
 
     b.run("nft -f -", rule("output", kMarkAll));
-    EXPECT_EQ(sent_by_a([&] { connection.transfer(8 * kKiB); }), (Classes{{26, 3}, {48, 6}}));
+    const Request write = {.opcode = IBV_WR_RDMA_WRITE,
+                           .sges = {connection.remote.sge(0, 8 * kKiB)},
+                           .remote = connection.local.at(0)};
+    EXPECT_EQ(sent_by_a([&] { connection.b.run(write); }), (Classes{{26, 3}, {48, 6}}));
 }
 
 // No virtual netdev takes `dcb app add`, so a module makes the entry.

@@ -201,12 +201,14 @@ TEST_F(TimedLink, LowerMaxWindowAppliesAtOnce) {
     Pair pair(here, there, {.timeout = 18});
 
     limit_rate(1000, "netem delay 2ms");
+    tune(a, near, "min_probe_us 0");
     for (int i = 0; i < 4; i++) ASSERT_EQ(pair.a.run(write(kMiB)).status, IBV_WC_SUCCESS);
     ASSERT_GT(figures(a, near, "window").at(0), 128);
 
     tune(a, near, "max_window 64");
     EXPECT_EQ(figures(a, near, "window").at(0), 64);
-    tune(a, near, "min_probe_us 0");
+    // The tools have taken so long that the QP may start afresh.
+    ASSERT_EQ(pair.a.run(write(kMiB)).status, IBV_WC_SUCCESS);
     pair.b.destroy_qp();
     const uint64_t sent = counter(near, "tx_packets");
     pair.a.post(write(128 * kKiB));

@@ -16,7 +16,7 @@ struct Dcqcn : testing::Test, Script {
 };
 
 TEST_F(Dcqcn, MarkIsAnsweredWithACnpAsHardwareSendsIt) {
-    const Bytes bth = {0x81, 0x40, 0xff, 0xff, 0x40, 0, 0, 18, 0, 0, 0, 0};
+    const Bytes bth = {0x81, 0, 0xff, 0xff, 0x40, 0, 0, 18, 0, 0, 0, 0};
 
     EXPECT_EQ(turn({write(0)}), "");
     EXPECT_EQ(turn({write(1).marked()}), "CNP");
@@ -63,9 +63,32 @@ TEST_F(Dcqcn, PacingIsForgottenAfterAPause) {
     EXPECT_EQ(turn(), "SEND_FIRST 0!, SEND_LAST 1!");
 }
 
+// With a coarse clock a round trip can measure as 1 ns, which is a divisor.
+TEST(Congestion, ContestSurvivesARoundTripOfNothing) {
+    Script script;
+    Node& node = script.node;
+
+    script.post(SWROCE_WR_WRITE, 100 * Script::kMtu);
+    script.turn();
+    script.now += 60 * kMillisecond;
+    script.turn({ack(31)});
+    node.window.exact = 30'000 * SWR_PACKET;
+    node.congestion.contest_rtt = 100 * kMillisecond;
+    node.congestion.loss.proof = 2;
+    node.congestion.loss.overflow_until = SWR_NEVER;
+    node.congestion.loss.lost_rtt = 60 * kMillisecond;
+    node.attr.retry_cnt = 7;
+    script.turn({ack(63)});
+    EXPECT_EQ(node.rtt.latest, 1U);
+    EXPECT_GT(node.congestion.contest_rtt, 0U);
+}
+
 TEST(Congestion, IncastOf256At100Gbps) {
-    Outcome outcome =
-        run({.senders = 256, .mbps = 100'000, .duration = 150 * kMillisecond, .buffer = 32 << 20});
+    Outcome outcome = run({.senders = 256,
+                           .mbps = 100'000,
+                           .duration = 150 * kMillisecond,
+                           .queue = Queue::marking(32 << 20),
+                           .hollow = true});
 
     EXPECT_GE(outcome.share, 0.9);
     EXPECT_GE(outcome.fairness, 0.95);
@@ -92,7 +115,7 @@ TEST(Congestion, LastToStartDoesNotCaptureAPortThatMarksAtAThreshold) {
                            .round_trip = 100 * kMicrosecond,
                            .duration = 6000 * kMillisecond,
                            .stagger = 100 * kMillisecond,
-                           .mark_max = 100 << 10});
+                           .queue = {.mark_max = 100 << 10}});
 
     EXPECT_GE(outcome.share, 0.9);
     EXPECT_GE(outcome.fairness, 0.9);
@@ -115,16 +138,14 @@ TEST(Congestion, LossAloneSharesAPortThatDoesNotMark) {
     Outcome outcome = run({.senders = 8,
                            .mbps = 1000,
                            .duration = 500 * kMillisecond,
-                           .buffer = 256 << 10,
-                           .mark_min = 256 << 10,
-                           .mark_max = 256 << 10});
+                           .queue = Queue::tail_drop(256 << 10)});
 
     EXPECT_GE(outcome.share, 0.9);
     EXPECT_GE(outcome.fairness, 0.95);
 }
 
 TEST(Congestion, RandomLossCostsLittleMoreThanTheLostPackets) {
-    Outcome outcome = run({.loss_ppm = 10'000});
+    Outcome outcome = run({.duration = 1000 * kMillisecond, .loss_ppm = 10'000, .hollow = true});
 
     EXPECT_GE(outcome.share, 0.8);
     EXPECT_LT(outcome.resent, outcome.packets / 40);
@@ -133,7 +154,10 @@ TEST(Congestion, RandomLossCostsLittleMoreThanTheLostPackets) {
 
 TEST(Congestion, ReorderingCostsNextToNothingOnceItIsKnown) {
     for (u32 opcode : {SWROCE_WR_WRITE, SWROCE_WR_READ}) {
-        Outcome outcome = run({.opcode = opcode, .jitter = 50 * kMicrosecond});
+        Outcome outcome = run({.opcode = opcode,
+                               .duration = 400 * kMillisecond,
+                               .jitter = 50 * kMicrosecond,
+                               .hollow = true});
 
         EXPECT_GE(outcome.share, 0.9) << opcode;
         EXPECT_EQ(outcome.late_resent, 0U) << opcode;

@@ -18,10 +18,19 @@ Node& verified_node_of(swr_conn* conn) {
 }
 
 bool place(Node& node, const swr_pkt* pkt, const swr_span* to) {
+    if (node.hollow) return true;
+
     const sim::Bytes& frame =
         pkt == node.incoming_pkt ? *node.incoming : static_cast<const sim::Held*>(pkt)->frame;
 
     return node.memory.scatter(*to, &frame.at(pkt->op.header_len), pkt->len);
+}
+
+void emit(Node& node, std::vector<sim::Bytes>& frames, const swr_pkt& pkt, const u8* payload) {
+    if (node.hollow)
+        node.outlines.emplace_back(pkt).psn &= SWR_PSN_MASK;
+    else
+        frames.push_back(sim::encode(pkt, payload));
 }
 
 }  // namespace
@@ -72,7 +81,7 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
     require(burst->count, "a burst is empty");
     if (burst->kind == SWR_BURST_CNP) {
         swr_burst_select(burst, 0);
-        verified_node_of(conn).cnps.push_back(sim::encode(burst->pkt, burst->source.bytes));
+        emit(verified_node_of(conn), node.cnps, burst->pkt, burst->source.bytes);
         return 1;
     }
     if (node.cuts && node.room && node.room <= burst->count) {
@@ -85,11 +94,11 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
             return i;
         }
         swr_burst_select(burst, i);
-        if (!node.memory.gather(burst->source, bytes, payload, burst->pkt.len)) {
+        if (!node.hollow && !node.memory.gather(burst->source, bytes, payload, burst->pkt.len)) {
             burst->status = SWROCE_WC_LOC_PROT_ERR;
             return i;
         }
-        node.sent.push_back(sim::encode(burst->pkt, payload));
+        emit(node, node.sent, burst->pkt, payload);
         node.room--;
         bytes += burst->pkt.len;
     }
@@ -106,6 +115,29 @@ u64 swr_host_queued_until(swr_conn* conn, u64 now, bool blocked) {
 
     if (node.queue_stopped) return 0;
     return blocked ? now : std::min(now, node.queued_until);
+}
+
+bool swr_host_is_local(swr_conn*) {
+    return false;
+}
+
+swr_start* swr_host_lock_start(swr_conn* conn) {
+    return node_of(conn).start;
+}
+
+void swr_host_unlock_start(swr_conn*) {}
+
+void swr_host_change_path(swr_conn* conn) {
+    node_of(conn).path = swr_host_random(conn);
+    node_of(conn).counters[SWR_CNT_PATH_CHANGES]++;
+}
+
+u64 swr_host_wall_time(swr_conn* conn, u64 now) {
+    return now + node_of(conn).wall_clock;
+}
+
+u32 swr_host_random(swr_conn* conn) {
+    return node_of(conn).jitters ? node_of(conn).random.next() : 0;
 }
 
 bool swr_host_ooo_add(swr_conn* conn, swr_side side, const swr_pkt* pkt) {
@@ -137,7 +169,7 @@ void swr_host_ooo_drop(swr_conn* conn, swr_side side, u32 psn, u32 end) {
 bool swr_host_verify(swr_conn* conn, const swr_pkt* pkt) {
     Node& node = node_of(conn);
 
-    node.verified = sim::icrc_holds(*node.incoming, *pkt);
+    node.verified = node.hollow || sim::icrc_holds(*node.incoming, *pkt);
     return node.verified;
 }
 

@@ -13,8 +13,14 @@ void Monitor::sent(const swr_pkt& pkt, u32 window) {
     u32 last = (pkt.psn + more) & SWR_PSN_MASK;
     if (swr_psn_diff(last, unsent_) < 0) return;
 
+    const u32 spare =
+        std::max(pkt.len, pkt.op.kind == SWR_KIND_READ ? pkt.dma_len : 0) <= SWR_SHORT_MESSAGE &&
+                (pkt.op.flags & SWR_ONLY) == SWR_ONLY
+            ? SWR_SHORT_MESSAGES
+            : 0;
     require(!swr_psn_diff(pkt.psn, unsent_), "a resend reaches past what was sent before");
-    require(swr_psn_diff(pkt.psn, answered_) < static_cast<s32>(window), "the window is exceeded");
+    require(swr_psn_diff(last, answered_) < static_cast<s32>(std::max<u32>(window, spare)),
+            "the window is exceeded");
     unsent_ = last + 1;
     if (pkt.op.kind >= SWR_KIND_READ) outstanding_.insert(last);
     require(outstanding_.size() <= attr_.max_rd_atomic, "max_rd_atomic is exceeded");

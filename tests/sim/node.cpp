@@ -16,9 +16,8 @@ Bytes slot_of(const Head& head, const std::vector<Tail>& tail) {
 
 }  // namespace
 
-Node::Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn)
-    : swr_conn{}, replies(SWR_MAX_RD_ATOMIC) {
-    swr_conn_init(this, &attributes, &tuning, replies.data());
+Node::Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn) : swr_conn{} {
+    swr_conn_init(this, &attributes, &tuning, &rings);
     swr_conn_set_recv_psn(this, recv_psn);
     swr_conn_set_send_psn(this, send_psn);
     swr_conn_set_state(this, SWR_STATE_RTS);
@@ -55,6 +54,14 @@ bool Node::receive_middle(swr_turn& turn, const Bytes& frame) {
         return false;
     swr_conn_received_middles(this, &turn, &middles, 1, swr_middle_asks(frame.data()));
     return true;
+}
+
+void Node::receive(swr_turn& turn, const swr_pkt& outline) {
+    static const Bytes nothing;
+
+    incoming = &nothing;
+    incoming_pkt = &outline;
+    swr_conn_receive(this, &turn, &outline);
 }
 
 void Node::receive(swr_turn& turn, const Bytes& frame, bool congested) {

@@ -40,6 +40,7 @@ struct Node : swr_conn {
     void post(const Request& request);
     void post_recv(u64 wr_id, const List& list);
     void receive(swr_turn& turn, const Bytes& frame, bool congested = false);
+    void receive(swr_turn& turn, const swr_pkt& outline);
     bool receive_middle(swr_turn& turn, const Bytes& frame);
 
     swr_settings tuning = swr_default_settings();
@@ -48,12 +49,20 @@ struct Node : swr_conn {
     bool queue_stopped = false;     // the host has given up on its queue
     bool cuts = false;              // it ends a burst for which it has too little room
     size_t hold_room = kUnlimited;  // in packets, for each side
+    bool hollow = false;            // its packets are outlines, with no bytes to copy or check
     Memory memory;
-    u32 room = kUnlimited;  // how many more packets the link takes
-    bool blocked = false;   // it has refused one
+    Random random{1};
+    bool jitters = true;  // or chance adds nothing to a wait
+    swr_start own_start{};
+    swr_start* start = &own_start;  // a device's QPs with one peer share it
+    u64 wall_clock = 0;             // at time 0
+    u32 path = 0;                   // as the UDP source port
+    u32 room = kUnlimited;          // how many more packets the link takes
+    bool blocked = false;           // it has refused one
 
     // What the transport has done. Whoever looks takes them away.
     std::vector<Bytes> sent, cnps;
+    std::vector<swr_pkt> outlines;
     std::vector<Completion> send_cq, recv_cq;
     std::vector<swr_event> events;
     std::vector<u64> local_ops;
@@ -66,7 +75,7 @@ struct Node : swr_conn {
     u32 retired = 0;
 
     std::array<std::list<Held>, SWR_NR_SIDES> held;
-    std::vector<swr_reply> replies;
+    swr_rings rings{};
     const Bytes* incoming = nullptr;
     const swr_pkt* incoming_pkt = nullptr;
     swr_pkt previous{};

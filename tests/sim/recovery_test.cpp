@@ -47,12 +47,12 @@ TEST_F(Recovery, PeerThatKeptNothingGetsAllAgain) {
 }
 
 TEST_F(Recovery, LongGapIsCrossedInGrowingStrides) {
-    post(SWROCE_WR_SEND, 12 * kMtu);
+    post(SWROCE_WR_SEND, 14 * kMtu);
     turn();
     EXPECT_EQ(turn({nak(2)}), "SEND_MIDDLE 2!");
     EXPECT_EQ(turn({nak(3)}), "SEND_MIDDLE 3, SEND_MIDDLE 4!");
     EXPECT_EQ(turn({nak(5)}), "SEND_MIDDLE 5, SEND_MIDDLE 6, SEND_MIDDLE 7, SEND_MIDDLE 8!");
-    EXPECT_EQ(turn({nak(11)}), "SEND_MIDDLE 11!");
+    EXPECT_EQ(turn({nak(13)}), "SEND_MIDDLE 13!");
 }
 
 TEST_F(Recovery, LossShrinksTheWindow) {
@@ -97,16 +97,16 @@ TEST_F(Recovery, ProbeThatFindsALostTailGoesBack) {
     EXPECT_EQ(wait(2 * kProbe), "SEND_LAST 3!");
 }
 
-TEST_F(Recovery, ProbesBackOffAndLeaveTimeoutAndRetryCountAlone) {
-    const u64 fails_at = now + (node.attr.retry_cnt + 1) * kTimeout;
-    std::string story;
+TEST_F(Recovery, ProbesBackOffUntilHalfTheRetriesAreGone) {
+    const u64 start = now;
 
+    node.attr.retry_cnt = 7;
     post(SWROCE_WR_SEND);
     turn();
-    while (deadline() != SWR_NEVER) story = wait(deadline() - now);
-    EXPECT_EQ(story, "send 1 RETRY_EXC");
-    EXPECT_EQ(now, fails_at);
+    while (deadline() < start + 4 * kTimeout) wait(deadline() - now);
     EXPECT_EQ(node.counters[SWR_CNT_PROBES], 8U) << "seven before the first timeout, one later";
+    while (deadline() != SWR_NEVER) wait(deadline() - now);
+    EXPECT_EQ(node.counters[SWR_CNT_PROBES], 8U + 4 * 15);
 }
 
 TEST_F(Recovery, NoProbeDuringAnRnrWait) {

@@ -70,7 +70,7 @@ TEST_F(Requester, AckBeyondAnUnansweredReadIsAnImpliedNak) {
     post(SWROCE_WR_READ);
     post(SWROCE_WR_WRITE);
     EXPECT_EQ(turn(), "READ 0! for 8, WRITE_ONLY 1!");
-    EXPECT_EQ(turn({ack(1)}), "READ 0! for 8, WRITE_ONLY 1!");
+    EXPECT_EQ(turn({ack(1)}), "READ 0! for 8") << "the first loss leaves a window of one";
     EXPECT_EQ(node.counters[SWR_CNT_IMPLIED_NAK], 1U);
     EXPECT_EQ(turn({{SWR_OP_READ_RESP_ONLY, 0, 8}, ack(1)}), "send 0 ok, send 1 ok");
 }
@@ -89,12 +89,22 @@ TEST_F(Requester, ResumedReadMayBeAnsweredWithFirstOrMiddle) {
     }
 }
 
-TEST_F(Requester, LongReadGoesInChunksWithFixedBorders) {
-    node.window.size = 1024;
+TEST_F(Requester, LongReadGoesInPiecesThatFitTheWindow) {
     post(SWROCE_WR_READ, 130 * kMtu);
-    EXPECT_EQ(turn(), "READ 0! for 16384, READ 64! for 16384, READ 128! for 512");
-    EXPECT_EQ(turn({{SWR_OP_READ_RESP_FIRST, 0, kMtu}, {SWR_OP_READ_RESP_MIDDLE, 1, kMtu}}), "");
-    EXPECT_EQ(wait(kTimeout), "READ 2! for 15872, READ 64! for 16384, READ 128! for 512");
+    EXPECT_EQ(turn(), "READ 0! for 8192");
+    for (int psn = 0; psn < 7; psn++) EXPECT_EQ(turn({{SWR_OP_READ_RESP_MIDDLE, psn, kMtu}}), "");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_MIDDLE, 7, kMtu}}), "READ 32! for 2048");
+    // A resend may not cross the border of a request that the responder knows.
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_FIRST, 32, kMtu}}), "READ 8! for 6144");
+}
+
+// rxe ignores an earlier part of a READ once it has been asked for a later one.
+TEST_F(Requester, RestOfASplitReadWaitsForItsFirstPart) {
+    post(SWROCE_WR_READ, 8 * kMtu);
+    turn();
+    EXPECT_EQ(wait(kTimeout), "READ 0! for 256");
+    EXPECT_EQ(wait(kTimeout), "READ 0! for 256");
+    EXPECT_EQ(turn({{SWR_OP_READ_RESP_ONLY, 0, kMtu}}), "READ 1! for 256");
 }
 
 TEST_F(Requester, WrongKindOrLengthOfResponseIsAnError) {
@@ -135,20 +145,62 @@ TEST_F(Requester, CorruptResponsesChangeNothing) {
     EXPECT_TRUE(holds(buffer, 1));
 }
 
+TEST_F(Requester, RepairOfASplitReadTakesOneSlot) {
+    node.attr.max_rd_atomic = 1;
+    node.attr.retry_cnt = 7;
+    post(SWROCE_WR_WRITE);
+    turn();
+    now += 50 * kMicrosecond;
+    turn({ack(0)});
+    post(SWROCE_WR_WRITE);
+    post(SWROCE_WR_READ, 8 * kMtu);
+    turn();
+    for (int i = 0; i < 5; i++) wait(deadline() - now);
+    node.window.exact = SWR_PACKET + SWR_PACKET / 10;
+    EXPECT_EQ(turn({ack(2, SWR_NAK_SEQUENCE)}), "READ 2! for 256, send 1 ok");
+}
+
 TEST_F(Requester, RnrWaitsFollowTheSpecificationsTable) {
     const u64 microseconds[32] = {655360, 10,    20,    30,     40,     60,     80,     120,
                                   160,    240,   320,   480,    640,    960,    1280,   1920,
                                   2560,   3840,  5120,  7680,   10240,  15360,  20480,  30720,
                                   40960,  61440, 81920, 122880, 163840, 245760, 327680, 491520};
 
+    for (u8 code = 0; code < 32; code++) {
+        Script script;
+
+        script.post(SWROCE_WR_SEND);
+        script.turn();
+        EXPECT_EQ(script.turn({ack(0, SWR_AETH_RNR | code)}), "");
+        EXPECT_EQ(script.wait(microseconds[code] * kMicrosecond - 1), "") << +code;
+        EXPECT_EQ(script.wait(1), "SEND_ONLY 0!") << +code;
+    }
+}
+
+TEST_F(Requester, OnePacketAsksWhetherThePeerIsReady) {
+    post(SWROCE_WR_SEND, 3 * kMtu);
+    turn();
+    turn({ack(0, SWR_AETH_RNR | 1)});
+    EXPECT_EQ(wait(kMillisecond), "SEND_FIRST 0!");
+    EXPECT_EQ(turn({ack(0)}), "SEND_MIDDLE 1!, SEND_LAST 2!");
+}
+
+TEST_F(Requester, EndlessRnrWaitGrowsWithItsAgeAndEndsWithProgress) {
+    const Packet rnr = ack(0, SWR_AETH_RNR | 1);
+
     node.attr.rnr_retry = SWR_RNR_FOREVER;
     post(SWROCE_WR_SEND);
+    post(SWROCE_WR_SEND);
     turn();
-    for (u8 code = 0; code < 32; code++) {
-        EXPECT_EQ(turn({ack(0, SWR_AETH_RNR | code)}), "");
-        EXPECT_EQ(wait(microseconds[code] * kMicrosecond - 1), "") << +code;
-        EXPECT_EQ(wait(1), "SEND_ONLY 0!") << +code;
+    while (now < 2000 * kMillisecond) {
+        turn({rnr});
+        ASSERT_LE(deadline() - now, std::min(now / 16 + 10 * kMicrosecond, 64 * kMillisecond));
+        ASSERT_EQ(wait(deadline() - now), "SEND_ONLY 0!");
     }
+    EXPECT_LT(node.counters[SWR_CNT_RNR_NAK], 200U);
+    turn({ack(0)});
+    turn({ack(1, SWR_AETH_RNR | 1)});
+    EXPECT_EQ(deadline() - now, 10 * kMicrosecond);
 }
 
 TEST_F(Requester, RnrRetriesRunOut) {
@@ -168,7 +220,7 @@ TEST_F(Requester, RetriesRunOutAndProgressRestoresThem) {
     post(SWROCE_WR_SEND);
     turn();
     EXPECT_EQ(wait(kTimeout - 1), "");
-    EXPECT_EQ(wait(1), "SEND_ONLY 0!, SEND_ONLY 1!");
+    EXPECT_EQ(wait(1), "SEND_ONLY 0!");
     EXPECT_EQ(turn({ack(0)}), "send 0 ok");
     EXPECT_EQ(wait(kTimeout), "SEND_ONLY 1!");
     EXPECT_EQ(wait(kTimeout), "SEND_ONLY 1!");
@@ -216,10 +268,16 @@ TEST_F(Requester, CutBurstAsksForAnAckAndIsTimed) {
 }
 
 TEST_F(Requester, LowerMaxWindowAppliesAtOnce) {
-    node.window.size = 1000;
+    int psns = 0;
+
+    post(SWROCE_WR_WRITE, 10'000 * kMtu);
+    for (turn(); frames.size() <= 100; turn({ack(psns - 1)})) {
+        psns += static_cast<int>(frames.size());
+        ASSERT_LT(now += kMillisecond, 20 * kMillisecond);
+    }
     node.tuning.max_window = 64;
-    post(SWROCE_WR_WRITE, 100 * kMtu);
-    turn();
+    now += kMillisecond;
+    turn({ack(psns + static_cast<int>(frames.size()) - 1)});
     EXPECT_EQ(frames.size(), 64U);
 }
 

@@ -93,6 +93,7 @@ Bytes Packet::frame() const {
 
 Script::Script(swr_qp_type type) : node(usual_attr(type), kFirstPsn, kFirstPsn) {
     node.tuning.min_probe_us = 0;
+    node.jitters = false;
 }
 
 Request Script::request(u32 opcode, u32 length, u32 flags) {

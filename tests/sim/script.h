@@ -39,7 +39,7 @@ public:
     static constexpr u64 kTimeout = 4096 << 14;
     static constexpr u32 kQkey = 0x1234;
 
-    // Probes are off, so that a wait can reach the ACK timeout.
+    // Probes and jitter are off, so that a wait can reach the ACK timeout exactly.
     explicit Script(swr_qp_type type = SWR_QP_RC);
 
     // Requests and receives are numbered from 0, and each gets a buffer of its own.

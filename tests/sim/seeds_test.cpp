@@ -2,8 +2,7 @@
 // Runs many random worlds. See Documentation/simulator.md.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
+#include "seeds.h"
 #include "world.h"
 
 namespace sim {
@@ -11,18 +10,12 @@ namespace {
 
 constexpr u64 kDefaultSeeds = 500;
 
-u64 setting(const char* name, u64 otherwise) {
-    const char* text = getenv(name);
-    return text ? std::stoull(text) : otherwise;
-}
-
 // `provoked` names what so many worlds must run into, or else the faults have no bite.
 void run_seeds(swr_qp_type type, std::initializer_list<swr_counter> provoked) {
-    u64 first = setting("SWROCE_SIM_FIRST", 1), seeds = setting("SWROCE_SIM_SEEDS", kDefaultSeeds);
+    const std::vector<u64> all = seeds(kDefaultSeeds);
     Counters totals{};
 
-    ASSERT_GT(seeds, 0U);
-    for (u64 seed = first; seed < first + seeds; seed++) {
+    for (const u64 seed : all) {
         try {
             simulate(type, seed, setting("SWROCE_SIM_TRACE", 0), totals);
         } catch (const Violation& violation) {
@@ -31,7 +24,7 @@ void run_seeds(swr_qp_type type, std::initializer_list<swr_counter> provoked) {
                    << " SWROCE_SIM_SEEDS=1 SWROCE_SIM_TRACE=1";
         }
     }
-    if (seeds < kDefaultSeeds) return;
+    if (all.size() < kDefaultSeeds) return;
     for (swr_counter counter : provoked) EXPECT_GT(totals[counter], 0U) << "counter " << counter;
 }
 

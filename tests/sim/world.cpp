@@ -90,6 +90,7 @@ World::World(swr_qp_type type, u64 seed, bool trace)
     for (u32 i : {0, 1}) {
         Side& side = sides_[i];
         side.peer = &sides_[1 - i];
+        side.node.random = Random(random_.next());
         side.node.predicts = random_.percent(50);
         side.node.attr.fence_all = random_.percent(10);
         side.node.hold_room = random_.pick({0, 3, kUnlimited, kUnlimited});
@@ -268,9 +269,9 @@ void World::finish(Counters& totals) {
 
         require(node.state == SWR_STATE_RTS, "a QP has left RTS");
         side.flow->finish();
-        require(
-            !node.req.reads && !node.rsp.ack_pending && node.rsp.reply_next == node.rsp.reply_end,
-            "an idle QP still owes or awaits something");
+        require(!node.req.reads.count && !node.rsp.ack_pending &&
+                    node.rsp.reply_next == node.rsp.reply_end,
+                "an idle QP still owes or awaits something");
         require(node.held[SWR_REQUESTS].empty() && node.held[SWR_RESPONSES].empty(),
                 "an idle QP still holds packets");
         for (size_t i = 0; i < totals.size(); i++) totals[i] += node.counters[i];

@@ -39,7 +39,9 @@ typedef __s32 s32;
 #endif
 #define IS_ENABLED(option) (option)
 
+#define U32_MAX (~0U)
 #define BIT(n) (1UL << (n))
+#define BIT_ULL(n) (1ULL << (n))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define barrier() __asm__ volatile("" ::: "memory")
@@ -56,11 +58,22 @@ typedef __s32 s32;
 #define min3(a, b, c) min(min(a, b), c)
 #define min_t(type, a, b) min((type)(a), (type)(b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
+#define max3(a, b, c) max(max(a, b), c)
 #define max_t(type, a, b) max((type)(a), (type)(b))
 #define clamp(value, low, high) min(max(value, low), high)
 #define clamp_t(type, value, low, high) min_t(type, max_t(type, value, low), high)
 #define div_u64(a, b) ((u64)(a) / (u32)(b))
 #define div64_u64(a, b) ((u64)(a) / (u64)(b))
+#define ilog2(n) (63 - __builtin_clzll(n))
+#define int_sqrt64(n) ((u32)__builtin_sqrt((double)(n)))
+/* As on x86, a quotient that does not fit is a trap. */
+#define mul_u64_u32_div(a, b, c)                                               \
+	({                                                                     \
+		unsigned __int128 q_ = (unsigned __int128)(a) * (u32)(b) / (u32)(c); \
+		if (q_ >> 64)                                                  \
+			__builtin_trap();                                      \
+		(u64)q_;                                                       \
+	})
 #define rounddown_pow_of_two(n) (1UL << (63 - __builtin_clzl(n)))
 #endif
 

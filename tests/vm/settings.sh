@@ -114,6 +114,20 @@ dumps_many() {
 	equal "$(ip netns exec many swroce set | grep -c '^many')" 40
 }
 
+# perftest asks of each device as many READs as the other one allows.
+reads_with_an_adapters_limit() {
+	local parameter=/sys/module/swroce/parameters/max_rd_atomic default
+
+	default=$(<$parameter)
+	echo 16 >$parameter
+	rdma link delete "${device[a]}"
+	rdma link add "${device[a]}" type swroce netdev "${netdev[a]}"
+	echo "$default" >$parameter
+	find_gids
+	run_perftest a b 4 ib_read_bw 65536 16
+	contains "$output" "Outstand reads  : 16"
+}
+
 without_module() {
 	rmmod swroce
 	exits 1 swroce set swr0
@@ -129,6 +143,7 @@ check "one bad value stops the whole change" all_or_nothing
 check "a bad name or value is explained" refuses_bad_words
 check "--json" prints_json
 check_tool "gso never sends single packets" gso_takes_effect
+check_tool "stock ib_read_bw serves a client that allows 16 READs" reads_with_an_adapters_limit
 check "reading is free and changing needs CAP_NET_ADMIN" needs_privilege
 check "a container sees its own devices and cannot spend the host's resources" in_a_container
 check "a long dump is complete" dumps_many

@@ -110,7 +110,7 @@ applies_links() {
 	contains "$output" "$file:1: veth0 already has the device swr0"
 	contains "$output" "$file:2: cannot add swr1 on three: another RDMA device has that name"
 	contains "$output" "$file:3: cannot add small on tiny: the netdev cannot carry RoCE"
-	contains "$output" "$file:4: second: max_window must be from 64 to 16384"
+	contains "$output" "$file:4: second: max_window must be from 64 to 262144"
 	contains "$output" "later on absent: waiting"
 	contains "$output" "first on one: added"
 	contains "$(swroce set first --json)" '"gso":"never"'

@@ -24,7 +24,7 @@ class Row:
 
 ROWS = [
     Row("write-64k", "WRITE 64 KiB", "depth=16", 65536, [256, 2048, 3072, 768], 6),
-    Row("read-64k", "READ 64 KiB", "verb=read depth=16", 65536, [256, 2048, 8192, 768], 5),
+    Row("read-64k", "READ 64 KiB", "verb=read depth=16", 65536, [256, 2048, 8192, 768], 5.5),
     Row("write-64", "WRITE 64 B, depth 1", "depth=1", 64, [2048, 24000, 10000, 3072], 20),
 ]
 NAMES = [row.name for row in ROWS]

@@ -31,7 +31,8 @@ int main(int count, char** words) {
             .mbps = arguments.number("mbps", 10'000),
             .round_trip = arguments.number("round_trip_us", 20) * sim::kMicrosecond,
             .duration = arguments.number("milliseconds", 100) * sim::kMillisecond,
-            .buffer = u64{arguments.number("buffer_mib", 16)} << 20};
+            .queue = sim::Queue::marking(u64{arguments.number("buffer_mib", 16)} << 20),
+            .hollow = true};
 
         arguments.finish();
         if (!fabric.senders || !fabric.mbps || !fabric.duration)
