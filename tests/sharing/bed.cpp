@@ -18,6 +18,15 @@ double milliseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
+double progress_in(Clock::duration time) {
+    const auto end = Clock::now() + time;
+    double rounds = 0;
+
+    for (; Clock::now() < end; rounds++)
+        for (int i = 0; i < 10'000; i++) asm volatile("");
+    return rounds / std::chrono::duration<double>(time).count();
+}
+
 void pin_to(int cpu) {
     cpu_set_t cpus = {};
 

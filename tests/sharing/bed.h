@@ -13,6 +13,8 @@ using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""s;
 
 double milliseconds_since(Clock::time_point start);
+// How far a loop gets in that time. CPU time would include the softirqs that interrupt it.
+double progress_in(Clock::duration time);
 void pin_to(int cpu);
 // Prints a figure for the log, and returns it.
 double noted(const std::string& what, double value);

@@ -12,16 +12,6 @@
 namespace verbs {
 namespace {
 
-// How far a loop gets in that time. CPU time would include the softirqs that interrupt it.
-double progress_in(Clock::duration time) {
-    const auto end = Clock::now() + time;
-    double rounds = 0;
-
-    for (; Clock::now() < end; rounds++)
-        for (int i = 0; i < 10'000; i++) asm volatile("");
-    return rounds / std::chrono::duration<double>(time).count();
-}
-
 // A child in a cgroup, which writes 8 MiB after 8 MiB.
 class Cgroup : public Bed {
 protected:

@@ -42,6 +42,7 @@ void Crowd::keep_busy(const std::stop_token& stop) {
         while (const auto wc = completions_.poll()) {
             if (wc->status != IBV_WC_SUCCESS) status_ = wc->status;
             if (status_ != IBV_WC_SUCCESS || stop.stop_requested()) return;
+            bytes_ += request_.sges[0].length;
             request_.id = wc->wr_id;
             pairs_[wc->wr_id].a.post(request_);
         }

@@ -17,6 +17,8 @@ public:
 
     // Throws if a request has failed.
     void require_alive() const;
+    // Of the requests that have completed.
+    uint64_t bytes() const { return bytes_; }
 
 private:
     void keep_busy(const std::stop_token& stop);
@@ -28,6 +30,7 @@ private:
     Request request_;
     std::deque<Pair> pairs_;
     std::atomic<ibv_wc_status> status_ = IBV_WC_SUCCESS;
+    std::atomic<uint64_t> bytes_ = 0;
     std::jthread thread_;
 };
 
