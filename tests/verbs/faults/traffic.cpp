@@ -50,6 +50,11 @@ private:
 // No skb for a batch, and no room for a packet past a gap. The link's drops make the gaps.
 TEST_F(Scarcity, AcrossTheLink) {
     const Setting loss("tc qdisc add dev veth1 root netem loss 5%", "tc qdisc del dev veth1 root");
+    // Neighbour discovery needs memory too, and has fewer tries than a QP.
+    const Setting near_side("ip neigh replace 2001:db8::2 dev veth0 lladdr 02:00:00:00:00:02",
+                            "ip neigh del 2001:db8::2 dev veth0");
+    const Setting far_side("ip neigh replace 2001:db8::1 dev veth1 lladdr 02:00:00:00:00:01",
+                           "ip neigh del 2001:db8::1 dev veth1");
 
     run_until({"tx_backpressure", "rx_hold_full"}, far, remote);
 }
