@@ -93,4 +93,4 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
         # QEMU translates a program afresh at each new address, which doubles its start-up time.
         line.append("norandmaps")
     return [*qemu, "-smp", str(cpus), "-m", str(options.memory), "-kernel", str(kernel.image),
-            "-append", " ".join(line + options.append), *cabled_nics(options.nic)]
+            "-append", " ".join(line + options.append), *cabled_nics(options.nic), *options.qemu]

@@ -33,6 +33,7 @@ class Options(argparse.Namespace):
     command: list[str]
     kernel: str
     append: list[str]
+    qemu: list[str]
     trixie: bool
     driver: str
     peer: str | None
@@ -99,6 +100,8 @@ def make_parser() -> Parser:
         "with KCSAN, both compiled on first use")
     add("--append", action="append", default=[], metavar="ARGUMENT",
         help="add this to the kernel's command line; may be repeated")
+    add("--qemu", action="append", default=[], metavar="ARGUMENT",
+        help="add this to QEMU's command line, as in --qemu=-s; may be repeated")
     add("--trixie", action="store_true",
         help="Debian 13's programs in place of this machine's /usr; implied on arm64")
     add("--driver", choices=drivers, default="swroce", help="default swroce")

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
-# What the parts of the benchmark do inside a scripts/vm guest. Never source this on a host.
+# What the parts of the benchmark do inside a guest. Never source this on a host.
 
 bench=build/tests/bench/verbs-bench
 
@@ -22,15 +22,37 @@ verbs_bench() { timeout 3600 $bench "$@"; }
 # segmentation on|off NETDEV
 segmentation() { ethtool -K "$2" tso "$1" gso "$1" tx-udp-segmentation "$1" >/dev/null; }
 
-# set_link MTU SEGMENTATION GRO
-set_link() {
-	local netdev
+# A stateful ruleset, in which each packet passes some rules that are not for it.
+firewall() {
+	nft -f - <<-EOF
+		table ip bench {
+			chain rules {
+				ct state invalid drop
+				$(printf 'ip saddr 198.51.100.%d drop\n' {1..20})
+				ct state established,related accept
+			}
+			chain in { type filter hook input priority 0; jump rules; }
+			chain out { type filter hook output priority 0; jump rules; }
+		}
+	EOF
+}
 
+# set_link MTU SEGMENTATION GRO [singly|qdisc|firewall]
+# With singly, swroce makes no batches, as on a route that takes none.
+set_link() {
+	local netdev gso=auto
+
+	[[ ${4-} != singly ]] || gso=never
 	for netdev in veth0 veth1; do
 		ip link set $netdev mtu "$1"
 		segmentation "$2" $netdev
 		ethtool -K $netdev gro "$3" >/dev/null
+		[[ ${4-} != qdisc ]] || tc qdisc replace dev $netdev root fq_codel
+		[[ ${4-} == qdisc ]] || tc qdisc replace dev $netdev root noqueue
+		[[ ! -e /sys/module/swroce ]] || swroce set "swr${netdev#veth}" gso $gso
 	done
+	[[ ! -e /run/firewall ]] || { nft flush ruleset && rm /run/firewall; }
+	[[ ${4-} != firewall ]] || { firewall && touch /run/firewall; }
 }
 
 # lose N: each end drops one IPv4 packet in N, at random. With 0 the filter still runs, so that
@@ -70,7 +92,7 @@ lossy() {
 add_device() {
 	local tries
 
-	rdma link add "$1" type "$2" netdev "$3"
+	rdma link add "$1" type "$2" netdev "$3" || return
 	[[ $2 != siw ]] || return 0
 	for ((tries = 0; tries < 200; tries++)); do
 		! grep -qs :ffff: "/sys/class/infiniband/$1/ports/1/gids/"[0-7] || return 0

@@ -15,6 +15,15 @@ def script(lines: Sequence[str]) -> str:
     return "\n".join(["set -e", ". tests/bench/guest.sh", *lines])
 
 
+def parse(output: str, rows: Sequence[str]) -> dict[str, Result]:
+    results: dict[str, Result] = {row: {"error": "not reached"} for row in rows}
+    for line in output.splitlines():
+        row, _, text = line.partition(" ")
+        if row in results:
+            results[row] = json.loads(text) if text.startswith("{") else {"error": text.strip()}
+    return results
+
+
 def collect(run: Run, title: str, options: Sequence[str], lines: Sequence[str],
             seconds: int = 1200) -> dict[str, Result]:
     rows = [line.split()[1] for line in lines if line.startswith("measure ")]
@@ -29,13 +38,7 @@ def collect(run: Run, title: str, options: Sequence[str], lines: Sequence[str],
     say(f"That took {time.monotonic() - start:.0f} s")
     if guest.returncode:
         run.failures.append(f"{title}: the guest ended with status {guest.returncode}")
-
-    results: dict[str, Result] = {row: {"error": "not reached"} for row in rows}
-    for line in guest.stdout.splitlines():
-        row, _, text = line.partition(" ")
-        if row in results:
-            results[row] = json.loads(text) if text.startswith("{") else {"error": text.strip()}
-    return results
+    return parse(guest.stdout, rows)
 
 
 def measure(run: Run, driver: str, options: Sequence[str], lines: Sequence[str]) -> None:
