@@ -16,7 +16,7 @@ static int __init swr_init(void)
 	err = swr_engines_start();
 	if (err)
 		goto stop_nets;
-	err = swr_settings_start();
+	err = swr_netlink_start();
 	if (err)
 		goto stop_engines;
 	err = swr_links_start();
@@ -26,7 +26,7 @@ static int __init swr_init(void)
 	return 0;
 
 stop_settings:
-	swr_settings_stop();
+	swr_netlink_stop();
 stop_engines:
 	swr_engines_stop();
 stop_nets:
@@ -38,7 +38,7 @@ static void __exit swr_exit(void)
 {
 	swr_v1_stop();
 	swr_links_stop();
-	swr_settings_stop();
+	swr_netlink_stop();
 	swr_engines_stop();
 	swr_nets_stop();
 }

@@ -44,6 +44,7 @@ static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 	[SWR_CNT_CNP_SENT].name			= "np_cnp_sent",
 	[SWR_CNT_CNP_HANDLED].name		= "rp_cnp_handled",
 	[SWR_CNT_PATH_CHANGES].name		= "path_changes",
+	[SWR_CNT_BATCH_FALLBACKS].name		= "batch_fallbacks",
 };
 
 static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)

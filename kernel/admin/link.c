@@ -154,7 +154,7 @@ static int on_netdev_event(struct notifier_block *block, unsigned long event, vo
 {
 	struct swr_device *dev = device_on(netdev_notifier_info_to_dev(info));
 
-	/* Either can change whether hardware would segment our batches. */
+	/* Either can change who segments our batches, so they are worth another try. */
 	if (event == NETDEV_FEAT_CHANGE || event == NETDEV_CHANGEUPPER)
 		swr_routes_invalidate();
 	if (!dev)

@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * The generic netlink family behind "swroce set". Generic netlink runs our
- * commands one at a time, so a reply never shows half of a change.
- */
-#include <linux/module.h>
-#include <net/genetlink.h>
-#include <rdma/swroce-netlink.h>
-
+/* "swroce set". Generic netlink runs one command at a time, so no reply shows half of a change. */
+#include "admin/netlink.h"
 #include "net/routing.h"
-#include "verbs/device.h"
 
 SWR_SAME_VALUE(SWR_GSO_AUTO, SWROCE_GSO_AUTO);
 SWR_SAME_VALUE(SWR_GSO_ALWAYS, SWROCE_GSO_ALWAYS);
@@ -54,79 +47,21 @@ static const struct setting settings[SWROCE_SETTING_MAX + 1] = {
 /* A new field needs a number and a row. */
 static_assert(sizeof(struct swr_settings) == SWROCE_SETTING_MAX * sizeof(u32));
 
-static const struct nla_policy settings_policy[SWROCE_SETTING_MAX + 1] = {
+const struct nla_policy swr_settings_policy[SWROCE_SETTING_MAX + 1] = {
 	[1 ... SWROCE_SETTING_MAX] = { .type = NLA_U32 },
 };
-
-static const struct nla_policy get_policy[] = {
-	[SWROCE_ATTR_DEVICE] = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
-};
-
-static const struct nla_policy set_policy[] = {
-	[SWROCE_ATTR_DEVICE] = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
-	[SWROCE_ATTR_SETTINGS] = NLA_POLICY_NESTED(settings_policy),
-};
-
-static struct genl_family family;
 
 static u32 *value_of(struct swr_device *dev, int id)
 {
 	return (void *)&dev->engine.port.settings + settings[id].offset;
 }
 
-/* A netdev that has just moved here still has its old namespace's device, which is dying. */
-static struct swr_device *get_device_on(struct net *net, struct net_device *netdev)
+static int put_settings(struct sk_buff *skb, struct swr_device *dev)
 {
-	struct ib_device *ibdev;
-
-	ibdev = ib_device_get_by_netdev(netdev, (enum rdma_driver_id)SWROCE_DRIVER_ID);
-	if (!ibdev)
-		return NULL;
-	if (net_eq(swr_engine(ibdev)->port.net, net))
-		return swr_device(ibdev);
-	ib_device_put(ibdev);
-	return NULL;
-}
-
-static struct swr_device *get_named_device(struct genl_info *info)
-{
-	struct nlattr *name = info->attrs[SWROCE_ATTR_DEVICE];
-	struct net *net = genl_info_net(info);
-	struct net_device *netdev;
-	struct swr_device *dev;
-
-	if (!name) {
-		GENL_SET_ERR_MSG(info, "no device is named");
-		return ERR_PTR(-EINVAL);
-	}
-
-	rcu_read_lock();
-	for_each_netdev_rcu(net, netdev) {
-		dev = get_device_on(net, netdev);
-		if (!dev)
-			continue;
-		if (!strncmp(dev->ibdev.name, nla_data(name), IB_DEVICE_NAME_MAX)) {
-			rcu_read_unlock();
-			return dev;
-		}
-		ib_device_put(&dev->ibdev);
-	}
-	rcu_read_unlock();
-
-	NL_SET_ERR_MSG_ATTR(info->extack, name, "no such swroce device in this network namespace");
-	return ERR_PTR(-ENODEV);
-}
-
-static int put_attributes(struct sk_buff *skb, struct swr_device *dev)
-{
-	char name[IB_DEVICE_NAME_MAX];
 	struct nlattr *nest;
 	int id;
 
-	/* A rename rewrites this copy in place, whereas it frees dev_name(). */
-	strscpy(name, dev->ibdev.name, sizeof(name));
-	if (nla_put_string(skb, SWROCE_ATTR_DEVICE, name) ||
-	    nla_put_u32(skb, SWROCE_ATTR_IFINDEX, READ_ONCE(dev->engine.port.netdev->ifindex)))
+	if (nla_put_u32(skb, SWROCE_ATTR_IFINDEX, READ_ONCE(dev->engine.port.netdev->ifindex)))
 		return -EMSGSIZE;
 
 	nest = nla_nest_start(skb, SWROCE_ATTR_SETTINGS);
@@ -139,32 +74,21 @@ static int put_attributes(struct sk_buff *skb, struct swr_device *dev)
 	return 0;
 }
 
-static int put_message(struct sk_buff *skb, struct swr_device *dev, u32 portid, u32 seq, int flags)
+int swr_settings_get(struct sk_buff *request, struct genl_info *info)
 {
-	void *header = genlmsg_put(skb, portid, seq, &family, flags, SWROCE_CMD_GET);
-
-	if (!header)
-		return -EMSGSIZE;
-	if (put_attributes(skb, dev)) {
-		genlmsg_cancel(skb, header);
-		return -EMSGSIZE;
-	}
-	genlmsg_end(skb, header);
-	return 0;
-}
-
-static int get_settings(struct sk_buff *request, struct genl_info *info)
-{
-	struct swr_device *dev = get_named_device(info);
+	struct swr_device *dev = swr_genl_get_device(info);
 	struct sk_buff *reply;
 	int err = -ENOMEM;
+	void *header;
 
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 
 	reply = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	if (reply)
-		err = put_message(reply, dev, info->snd_portid, info->snd_seq, 0);
+	if (reply) {
+		header = swr_genl_begin(reply, info->nlhdr, info->snd_portid, dev);
+		err = swr_genl_end(reply, header, header ? put_settings(reply, dev) : -EMSGSIZE);
+	}
 	ib_device_put(&dev->ibdev);
 	if (err) {
 		nlmsg_free(reply);
@@ -173,30 +97,16 @@ static int get_settings(struct sk_buff *request, struct genl_info *info)
 	return genlmsg_reply(reply, info);
 }
 
-static int dump_settings(struct sk_buff *skb, struct netlink_callback *cb)
+static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct swr_device *dev)
 {
-	struct net *net = sock_net(skb->sk);
-	struct net_device *netdev;
-	struct swr_device *dev;
-	long position = 0;
-	int err = 0;
+	void *header = swr_genl_begin(skb, cb->nlh, NETLINK_CB(cb->skb).portid, dev);
 
-	rcu_read_lock();
-	for_each_netdev_rcu(net, netdev) {
-		dev = position < cb->args[0] ? NULL : get_device_on(net, netdev);
-		if (dev) {
-			err = put_message(skb, dev, NETLINK_CB(cb->skb).portid,
-					  cb->nlh->nlmsg_seq, NLM_F_MULTI);
-			ib_device_put(&dev->ibdev);
-			if (err)
-				break;
-		}
-		position++;
-	}
-	rcu_read_unlock();
+	return swr_genl_end(skb, header, header ? put_settings(skb, dev) : -EMSGSIZE);
+}
 
-	cb->args[0] = position;
-	return skb->len ?: err;
+int swr_settings_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return swr_genl_dump(skb, cb, dump_device);
 }
 
 static int refuse(struct genl_info *info, const struct nlattr *attr, const char *why, int err)
@@ -224,7 +134,7 @@ static int check_values(struct sk_buff *request, struct genl_info *info, struct 
 	return 0;
 }
 
-static int set_settings(struct sk_buff *request, struct genl_info *info)
+int swr_settings_set(struct sk_buff *request, struct genl_info *info)
 {
 	struct nlattr *values[SWROCE_SETTING_MAX + 1];
 	struct swr_device *dev;
@@ -235,13 +145,13 @@ static int set_settings(struct sk_buff *request, struct genl_info *info)
 		return -EINVAL;
 	}
 	err = nla_parse_nested(values, SWROCE_SETTING_MAX, info->attrs[SWROCE_ATTR_SETTINGS],
-			       settings_policy, info->extack);
+			       swr_settings_policy, info->extack);
 	if (!err)
 		err = check_values(request, info, values);
 	if (err)
 		return err;
 
-	dev = get_named_device(info);
+	dev = swr_genl_get_device(info);
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 	for (id = 1; id <= SWROCE_SETTING_MAX; id++)
@@ -252,39 +162,4 @@ static int set_settings(struct sk_buff *request, struct genl_info *info)
 	/* Routes remember whether they may batch. */
 	swr_routes_invalidate();
 	return 0;
-}
-
-static const struct genl_ops commands[] = {
-	{
-		.cmd = SWROCE_CMD_GET,
-		.doit = get_settings,
-		.dumpit = dump_settings,
-		.policy = get_policy,
-		.maxattr = ARRAY_SIZE(get_policy) - 1,
-	}, {
-		.cmd = SWROCE_CMD_SET,
-		.doit = set_settings,
-		.policy = set_policy,
-		.maxattr = ARRAY_SIZE(set_policy) - 1,
-		.flags = GENL_UNS_ADMIN_PERM,
-	},
-};
-
-static struct genl_family family __ro_after_init = {
-	.name = SWROCE_GENL_NAME,
-	.version = SWROCE_GENL_VERSION,
-	.module = THIS_MODULE,
-	.netnsok = true,
-	.ops = commands,
-	.n_ops = ARRAY_SIZE(commands),
-};
-
-int __init swr_settings_start(void)
-{
-	return genl_register_family(&family);
-}
-
-void swr_settings_stop(void)
-{
-	genl_unregister_family(&family);
 }

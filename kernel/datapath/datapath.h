@@ -35,14 +35,37 @@ static inline void swr_qp_count_received(struct swr_qp *qp, u32 bytes)
 	swr_port_count(qp->flow.port, SWR_CNT_RX_BYTES, bytes);
 }
 
+/* batching.c */
+u32 swr_batching_doubt(struct swr_qp *qp, const struct swr_burst *burst);
+void swr_batching_watch(struct swr_qp *qp, const struct swr_tx *tx);
+void swr_batching_resent(struct swr_qp *qp, const struct swr_burst *burst, u32 packets);
+
+static inline bool swr_batching_is_proven(const struct swr_qp *qp)
+{
+	return READ_ONCE(qp->peer->batches.proven) && !qp->batching.own.strikes;
+}
+
+/* How many packets a batch may have that starts within @burst. */
+static inline u32 swr_batching_limit(struct swr_qp *qp, const struct swr_burst *burst)
+{
+	if (qp->flow.route.gso != SWR_GSO_AUTO)
+		return qp->flow.route.gso == SWR_GSO_ALWAYS ? SWR_MAX_BATCH_PACKETS : 1;
+	if (likely(!burst->repeats && swr_batching_is_proven(qp)))
+		return SWR_MAX_BATCH_PACKETS;
+	return swr_batching_doubt(qp, burst);
+}
+
 /* The stack below may want the vector registers itself. */
 static inline void swr_transmit_flush(struct swr_qp *qp)
 {
 	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
 
 	swr_simd_end(&cpu->simd);
-	if (cpu->tx.batch.segment)
-		swr_tx_flush(&cpu->tx, &qp->flow, qp->turn.now);
+	if (!cpu->tx.batch.segment)
+		return;
+	if (cpu->tx.batch.count > 1 && qp->flow.route.gso == SWR_GSO_AUTO)
+		swr_batching_watch(qp, &cpu->tx);
+	swr_tx_flush(&cpu->tx, &qp->flow, qp->turn.now);
 }
 
 /* queues.c */

@@ -6,8 +6,8 @@
 #include <linux/mutex.h>
 #include <linux/rhashtable-types.h>
 
+#include "datapath/batching.h"
 #include "net/routing.h"
-#include "transport/conn.h"
 
 /* It has no padding, as it is hashed whole. */
 struct swr_peer_key {
@@ -18,15 +18,23 @@ struct swr_peer_key {
 struct swr_peer {
 	struct rhash_head node;
 	struct swr_peer_key key;
-	u32 users;		/* under the table's lock */
-	spinlock_t lock;	/* @start; inside a QP's lock */
+	struct list_head all_node;
+	struct list_head idle_node;	/* these two under the table's lock */
+	u32 users;
+
+	spinlock_t lock;		/* changes to the next two; inside a QP's lock */
 	struct swr_start start;
+	struct swr_record batches;
 	struct rcu_head rcu;
 };
 
+/* Some peers without a QP are kept, so that the next program need not learn about them again. */
 struct swr_peers {
-	struct mutex lock;	/* writers of @table */
+	struct mutex lock;		/* all changes */
 	struct rhashtable table;
+	struct list_head all;		/* RCU */
+	struct list_head idle;		/* the oldest first */
+	u32 nr_idle;
 };
 
 int swr_peers_init(struct swr_peers *peers);

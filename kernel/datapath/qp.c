@@ -82,6 +82,7 @@ void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av, struct swr_peer
 	swr_flow_release(&qp->flow);
 	swr_route_set(&qp->flow.route, av);
 	swap(qp->peer, *peer);
+	qp->batching = (struct swr_batching){};
 }
 
 void swr_qp_free(struct swr_qp *qp)

@@ -77,6 +77,7 @@ struct swr_qp {
 	struct swr_subject subject;
 	struct swr_flow flow;
 	struct swr_peer *peer;	/* with a reference; NULL until it is first connected */
+	struct swr_batching batching;
 	struct swr_qp_stats stats;
 
 	/* What brings the next turn. */

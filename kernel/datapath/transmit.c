@@ -106,15 +106,17 @@ static u32 write_middles(struct swr_cpu *cpu, struct swr_burst *burst, u32 i, u3
 	return i;
 }
 
-/* @packets of that @size are about to be written. If it fails, the flow will try again. */
-static __always_inline bool make_room(struct swr_cpu *cpu, struct swr_qp *qp, u32 size, u32 packets)
+/* For @packets of @burst, of that @size. If it fails, the flow will try again. */
+static __always_inline bool make_room(struct swr_cpu *cpu, struct swr_qp *qp,
+				      const struct swr_burst *burst, u32 size, u32 packets)
 {
 	if (swr_tx_fits(&cpu->tx, size))
 		return true;
 	if (cpu->tx.batch.segment)
 		swr_transmit_flush(qp);
 	return likely(!qp->flow.requeued.page) &&
-	       swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, size * packets);
+	       swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, packets,
+			    swr_batching_limit(qp, burst));
 }
 
 static u8 contents_of(const struct swr_burst *burst)
@@ -131,7 +133,7 @@ static bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 
 	swr_burst_select(burst, 0);
 	size = burst->pkt.op.header_len + SWR_ICRC_LEN;
-	if (!make_room(cpu, qp, size, 1))
+	if (!make_room(cpu, qp, burst, size, 1))
 		return false;
 	write_packet(cpu, &burst->pkt, size, 0, NULL);
 	cpu->tx.batch.contents |= contents_of(burst);
@@ -150,7 +152,7 @@ static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct 
 
 		swr_burst_select(burst, i);
 		size = swr_pkt_size(&burst->pkt);
-		if (!make_room(cpu, qp, size, burst->count - i))
+		if (!make_room(cpu, qp, burst, size, burst->count - i))
 			break;
 		if (unlikely(!write_packet(cpu, &burst->pkt, size, burst->pkt.len, &source))) {
 			burst->status = SWROCE_WC_LOC_PROT_ERR;
@@ -179,7 +181,7 @@ static noinline u32 send_cnp(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_
 	swr_route_refresh(&qp->flow.route);
 	swr_burst_select(burst, 0);
 	size = swr_pkt_size(&burst->pkt);
-	if (!swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, size))
+	if (!swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, 1, 1))
 		return 0;
 
 	swr_cursor_open(&source, NULL, NULL, &burst->source, burst->length);
@@ -213,6 +215,13 @@ static bool may_send(struct swr_qp *qp, struct swr_burst *burst)
 	return burst->kind == SWR_BURST_ACK || swr_share_admit(qp, &qp->share, burst);
 }
 
+/* A resend joins no batch that may be the cause of it, and an ACK no trial. */
+static bool must_go_apart(const struct swr_qp *qp, const struct swr_burst *burst)
+{
+	return qp->flow.route.gso == SWR_GSO_AUTO &&
+	       (burst->repeats || (burst->kind == SWR_BURST_ACK && !swr_batching_is_proven(qp)));
+}
+
 u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 {
 	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
@@ -223,13 +232,19 @@ u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 		return send_cnp(cpu, qp, burst);
 	if (qp->type == SWR_QP_UD && !address_datagram(qp, burst))
 		return 0;
-	if (!cpu->peer && !cpu->tx.batch.segment)
+	if (cpu->tx.batch.segment) {
+		if (unlikely(must_go_apart(qp, burst)))
+			swr_transmit_flush(qp);
+	} else if (!cpu->peer) {
 		cpu->peer = find_way(qp);
+	}
 
 	if (cpu->peer)
 		taken = swr_loopback_send(qp, cpu->peer, burst);
 	else if (may_send(qp, burst))
 		taken = burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
+	if (unlikely(burst->repeats))
+		swr_batching_resent(qp, burst, taken);
 	trace_swroce_send(conn, burst, taken);
 	return taken;
 }

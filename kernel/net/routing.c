@@ -18,28 +18,16 @@ void swr_routes_invalidate(void)
 	atomic_inc_return(&swr_route_generation);
 }
 
-static int segments_in_hardware(struct net_device *netdev, struct netdev_nested_priv *priv)
+/* What SWR_GSO_AUTO leaves open is for datapath/batching.c to learn, which takes RC. */
+static enum swr_gso batching_of(const struct swr_route *route, enum swr_gso setting)
 {
-	const struct device *parent = netdev->dev.parent;
-
-	return (netdev->features & NETIF_F_GSO_UDP_L4) && parent &&
-	       !(parent->bus && !strcmp(parent->bus->name, "virtio"));
-}
-
-/*
- * The ICRC covers the IPv4 ID, and we assume that segmentation counts it up.
- * The kernel's does; some adapters' does not.
- */
-static bool may_batch(const struct swr_route *route, enum swr_gso mode)
-{
-	struct net_device *netdev = route->dst->dev;
-
-	if (mode == SWR_GSO_NEVER || dst_xfrm(route->dst))
-		return false;
-	if (mode == SWR_GSO_ALWAYS || route->ipv6)
-		return true;
-	return !segments_in_hardware(netdev, NULL) &&
-	       !netdev_walk_all_lower_dev_rcu(netdev, segments_in_hardware, NULL);
+	if (dst_xfrm(route->dst))
+		return SWR_GSO_NEVER;
+	if (setting != SWR_GSO_AUTO)
+		return setting;
+	if (route->local_ifindex)
+		return SWR_GSO_ALWAYS;
+	return route->reliable ? SWR_GSO_AUTO : SWR_GSO_NEVER;
 }
 
 void swr_route_release(struct swr_route *route)
@@ -251,7 +239,7 @@ struct net_device *swr_route_resolve(struct swr_route *route)
 	swr_route_release(route);
 	route->generation = atomic_read_acquire(&swr_route_generation);
 	route->neighbour_seen_at = jiffies - 1;
-	route->may_batch = false;
+	route->gso = SWR_GSO_NEVER;
 	route->local_ifindex = 0;
 
 	source = swr_address_find(av->net, av->ifindex, &av->src, av->v1);
@@ -268,7 +256,7 @@ struct net_device *swr_route_resolve(struct swr_route *route)
 	ect = route->reacts_to_cnps && swr_setting(&source->port->settings, ecn);
 	swr_route_set_class(route, route->header, traffic_class(av) | (ect ? INET_ECN_ECT_0 : 0));
 	route->local_ifindex = local_ifindex(route, source);
-	route->may_batch = may_batch(route, swr_setting(&source->port->settings, gso));
+	route->gso = batching_of(route, swr_setting(&source->port->settings, gso));
 	if (!route->ipv6) {
 		route->ip4.ttl = av->hop_limit ?: ip4_dst_hoplimit(route->dst);
 	} else if (IS_ENABLED(CONFIG_IPV6)) {

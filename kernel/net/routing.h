@@ -34,7 +34,8 @@ struct swr_route {
 	unsigned long neighbour_seen_at;	/* jiffies */
 	u32 hash;			/* for skb->hash */
 	bool ipv6;			/* or a GRH */
-	bool may_batch;
+	u8 gso;				/* enum swr_gso */
+	bool reliable;			/* its owner sends again what is lost */
 	bool reacts_to_cnps;		/* its owner does, and so may send ECT */
 	u8 priority;
 	int local_ifindex;		/* if not 0, it leads to this netdev of ours */

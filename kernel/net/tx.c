@@ -10,7 +10,6 @@
 
 /* With all headers a batch stays below 64 KiB, the usual gso_max_size. */
 #define MAX_BATCH_BYTES		65400U
-#define MAX_BATCH_PACKETS	64U
 
 /* More messages may follow a small one, so a batch does not start in the last bytes of a page. */
 #define LEAST_ROOM		4096U
@@ -37,6 +36,7 @@ void swr_flow_init(struct swr_flow *flow, struct swr_port *port, enum swr_qp_typ
 		.port = port,
 		.ip_id = get_random_u32(),
 		.type = type,
+		.route.reliable = type == SWR_QP_RC,
 		.route.reacts_to_cnps = type != SWR_QP_UD,
 	};
 }
@@ -297,15 +297,16 @@ static __always_inline bool transmit(struct swr_flow *flow, const struct swr_bat
  * A refusal does not say whether the queue is full or a filter drops the batch.
  * Waiting costs a connected QP nothing, as all its packets go one way. Behind a
  * datagram there may be others for better places, so it waits long only for a
- * queue that is paused.
+ * queue that is paused. So does a batch whose packets may pass one by one.
  */
 static u32 retry_limit(const struct swr_flow *flow)
 {
 	const struct swr_wmem *wmem = &flow->wmem;
 	bool paused = wmem->sock && swr_wmem_total_queued(wmem->total) > 0 &&
 		      time_after(jiffies, READ_ONCE(wmem->total->moved_at) + PAUSED_AFTER);
+	bool may_pass_singly = flow->requeued.count > 1 && flow->route.gso == SWR_GSO_AUTO;
 
-	return flow->type != SWR_QP_UD || paused ? MANY_RETRIES : FEW_RETRIES;
+	return (flow->type != SWR_QP_UD && !may_pass_singly) || paused ? MANY_RETRIES : FEW_RETRIES;
 }
 
 /* Called once flow->retry_at has passed. */
@@ -330,17 +331,15 @@ void swr_flow_resume(struct swr_flow *flow, u64 now)
 }
 
 /*
- * Starts a batch for a packet of @size, the first of about @expected bytes. The
+ * Starts a batch for up to @most packets of @size, of which @coming are at hand. The
  * route has been refreshed in this turn. If it fails, the flow will try again.
  */
-bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected)
+bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 coming, u32 most)
 {
+	u32 limit = min(MAX_BATCH_BYTES, size * most);
+	u32 expected = min(max(size * coming, LEAST_ROOM), limit);
 	struct swr_pool *pool = &tx->pool;
-	u32 limit = size;
 
-	if (flow->route.may_batch)
-		limit = min(MAX_BATCH_BYTES, size * MAX_BATCH_PACKETS);
-	expected = min(max3(expected, size, LEAST_ROOM), limit);
 	if (unlikely(!swr_pool_prepare(pool, size, expected))) {
 		stall(flow, now);
 		return false;

@@ -19,6 +19,8 @@
 #include "wire/packet.h"
 #include "work.h"
 
+#define SWR_MAX_BATCH_PACKETS 64U
+
 /* What a batch has in it. Bare ACKs are none of these. */
 enum {
 	SWR_BATCH_REQUESTS	= 1 << 0,
@@ -75,7 +77,8 @@ void swr_flow_release(struct swr_flow *flow);
 void swr_flow_resume(struct swr_flow *flow, u64 now);
 void swr_flow_retry_later(struct swr_flow *flow, u64 now);
 
-bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 expected);
+bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 coming,
+		  u32 most);
 void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now);
 
 /* Whether this CPU may send next in the stream. If not, the flow will try again. */

@@ -30,6 +30,7 @@ struct swr_burst {
 	u8 service;
 	u8 mtu_shift;
 	bool solicited;
+	bool repeats;			/* its first packet has been sent before */
 	bool ack_at_end;		/* ask for an ACK on the burst's last packet */
 	u32 ack_mask;			/* and on each PSN that has all these bits */
 	u8 status;			/* set by the host if it cannot go on */

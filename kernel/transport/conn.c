@@ -60,6 +60,12 @@ u32 swr_conn_messages_received(const struct swr_conn *conn)
 	return conn->rsp.msn;
 }
 
+/* Whether the request with the wire's @psn, which is a recent one, has yet to be answered. */
+bool swr_conn_awaits(const struct swr_conn *conn, u32 psn)
+{
+	return (u32)swr_psn_diff(psn, conn->req.psn_unacked) <= SWR_MAX_WINDOW;
+}
+
 void swr_conn_query(const struct swr_conn *conn, struct swr_conn_info *info)
 {
 	u32 window = min(conn->window.size, swr_setting(conn->settings, max_window));

@@ -115,6 +115,7 @@ void swr_conn_reset(struct swr_conn *conn);
 struct swr_attr *swr_conn_attr(struct swr_conn *conn);
 enum swr_state swr_conn_state(const struct swr_conn *conn);
 u32 swr_conn_messages_received(const struct swr_conn *conn);
+bool swr_conn_awaits(const struct swr_conn *conn, u32 psn);
 void swr_conn_query(const struct swr_conn *conn, struct swr_conn_info *info);
 void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn);

@@ -80,6 +80,7 @@ static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn
 	burst->service = swr_service(conn);
 	burst->mtu_shift = conn->attr.mtu_shift;
 	burst->solicited = false;
+	burst->repeats = false;
 	burst->ack_mask = 0;
 	burst->ack_at_end = false;
 	burst->status = SWROCE_WC_SUCCESS;

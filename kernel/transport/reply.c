@@ -45,6 +45,8 @@ void swr_reply_queue(struct swr_conn *conn, struct swr_reply *reply, u8 kind)
 	reply->psn_end = rsp->psn + swr_packet_count(reply->length, conn->attr.mtu_shift);
 	reply->msn = rsp->msn;
 	reply->pending = true;
+	if (rsp->reply_next == rsp->reply_end)
+		rsp->psn_fresh = rsp->psn;
 	rsp->reply_end++;
 }
 
@@ -141,7 +143,7 @@ static __always_inline u8 send_part(struct swr_conn *conn, struct swr_turn *turn
 	bool atomic = reply->kind == SWR_KIND_CMP_SWAP || reply->kind == SWR_KIND_FETCH_ADD;
 	struct swroce_sge range = { reply->va, reply->length, reply->rkey };
 	struct swr_burst burst __uninitialized;
-	u32 taken;
+	u32 psn = reply->psn + reply->sent, taken;
 
 	swr_burst_init(&burst, conn, SWR_BURST_REPLY,
 		       atomic ? atomic_operations : read_resp_operations, reply->psn);
@@ -151,6 +153,7 @@ static __always_inline u8 send_part(struct swr_conn *conn, struct swr_turn *turn
 	burst.length = reply->length;
 	burst.first = reply->sent;
 	burst.count = count;
+	burst.repeats = swr_before(psn, conn->rsp.psn_fresh);
 	burst.source = (struct swr_span){
 		.sge = &range,
 		.count = 1,
@@ -164,7 +167,9 @@ static __always_inline u8 send_part(struct swr_conn *conn, struct swr_turn *turn
 		swr_count_resent(conn, &burst, taken);
 	if (taken) {
 		conn->requests_first = true;
-		conn->rsp.psn_replied = reply->psn + reply->sent + taken - 1;
+		conn->rsp.psn_replied = psn + taken - 1;
+		if (swr_before(conn->rsp.psn_fresh, psn + taken))
+			conn->rsp.psn_fresh = psn + taken;
 	}
 	reply->sent += taken;
 	turn->replies -= taken;

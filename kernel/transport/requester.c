@@ -103,6 +103,7 @@ static __always_inline u32 transmit(struct swr_conn *conn, struct swr_turn *turn
 	s32 old = conn->req.psn_new - (burst->psn + burst->first);
 	u32 count = burst->count, taken;
 
+	burst->repeats = old > 0;
 	taken = swr_host_send(conn, burst);
 	if (conn->attr.type == SWR_QP_RC) {
 		if (likely(taken))

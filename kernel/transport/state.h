@@ -228,6 +228,7 @@ struct swr_responder {
 	u32 reply_next;
 	u32 reply_end;
 	u32 psn_replied;	/* of the latest packet of a reply */
+	u32 psn_fresh;		/* no reply from here on has been sent yet */
 	struct swr_reply patch;	/* a part of a READ that the peer has missed */
 	struct swr_gap gap;
 

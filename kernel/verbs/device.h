@@ -79,8 +79,8 @@ void swr_port_update(struct swr_device *dev);
 
 int swr_links_start(void);
 void swr_links_stop(void);
-int swr_settings_start(void);
-void swr_settings_stop(void);
+int swr_netlink_start(void);
+void swr_netlink_stop(void);
 
 extern const struct ib_device_ops swr_ah_ops;
 extern const struct ib_device_ops swr_context_ops;

@@ -92,6 +92,11 @@ static inline bool swr_middle_is(const u8 *bth, u8 opcode, u32 qpn, u32 psn)
 	       !((get_unaligned_be32(bth + 8) ^ psn) & SWR_PSN_MASK);
 }
 
+static inline u32 swr_bth_psn(const u8 *bth)
+{
+	return get_unaligned_be32(bth + 8) & SWR_PSN_MASK;
+}
+
 static inline bool swr_middle_asks(const u8 *bth)
 {
 	return get_unaligned_be32(bth + 8) & SWR_BTH_ACK_REQ;

@@ -49,6 +49,7 @@ TEST_F(Ecn, MarkedBatchBringsACnpThatPacesItsSender) {
     const Capture capture(a);
 
     mark();
+    tune(a, near, "gso always");
     tune(b, far, "cnp_dscp 46 cnp_interval_us 1000000");
     for (const Addresses& ends : kOnLink) {
         const Connection connection = connect(ends);

@@ -1,34 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// rxe at the other end of a bad link. It works only in the initial namespace.
-#include "impairments.h"
+// rxe at the other end of a bad link.
+#include "rxe.h"
 
 namespace verbs {
 namespace {
 
-constexpr int kRxe = 900;
-
-class AgainstRxe : public NetworkTest {
+class AgainstRxe : public RxeTest {
 protected:
-    AgainstRxe() : rxe((build(), kRxe)), ours(b.add_device()) {}
-    ~AgainstRxe() override { run("nft flush ruleset"); }
-
-    void build() const {
-        run("ip -batch -", veth("wire", b, "wire") + addressed(1));
-        b.ip(addressed(2));
-        for (const Addresses& ends : kOnLink) b.greet(ends.a);
-        on_both(kOneByOne);
-        run("rdma link add swr" + std::to_string(kRxe) + " type rxe netdev wire");
-    }
-
-    // rxe's device cannot go while it is open.
-    void TearDown() override {}
-    static void TearDownTestSuite() { await_no_devices(); }
-
-    void on_both(const std::string& command, const std::string& input = "") const {
-        run(command, input);
-        b.run(command, input);
-    }
-
     void both_directions(const Addresses& ends = kOnLink[0]) const {
         const Place theirs{rxe, ends.a}, mine{ours, ends.b};
         const Options options = {.timeout = 15};
@@ -37,9 +15,6 @@ protected:
         EXPECT_NO_THROW(mixed_traffic(Connection(theirs, mine, options), 2)) << "rxe requests";
         EXPECT_EQ(counter(ours, "rx_icrc_errors"), 0U);
     }
-
-    Device rxe;
-    Device ours;
 };
 
 TEST_F(AgainstRxe, LossReorderingMarksAndGro) {

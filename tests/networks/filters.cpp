@@ -161,6 +161,7 @@ TEST_F(FullQdisc, NoDatagramIsDeliveredTwice) {
           "filter add dev wire egress protocol ipv6 u32 match ip6 dst ff02::/112 action drop\n");
     for (const Addresses& ends : kOnLink) connect(ends).transfer(1);
 
+    a.run("swroce set " + std::string(near.context()->device->name) + " gso always");
     // The first cuts up a batch and keeps a part of it; the second refuses it whole.
     for (const std::string qdisc :
          {"tbf rate 1mbit burst 3000 limit 3000", "netem delay 20ms limit 1"}) {

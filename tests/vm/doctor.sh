@@ -420,7 +420,7 @@ nat() {
 icrc_errors() {
 	under=(ip netns exec peer)
 	examine icrc
-	finds warning icrc "packets for a wrong ICRC" "swroce set DEVICE gso never"
+	finds warning icrc "packets for a wrong ICRC" "swroce set DEVICE gso auto"
 }
 
 # Nothing more loads after this.

@@ -10,6 +10,7 @@
 #include "command.h"
 #include "device.h"
 #include "error.h"
+#include "family.h"
 #include "links_file.h"
 #include "rdma.h"
 #include "system.h"

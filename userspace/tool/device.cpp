@@ -2,6 +2,7 @@
 #include "device.h"
 
 #include "error.h"
+#include "family.h"
 #include "rdma.h"
 #include "settings.h"
 #include "system.h"

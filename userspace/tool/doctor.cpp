@@ -22,6 +22,7 @@ constexpr Check kChecks[] = {
     {"device", check_devices},  {"gid", check_gids},    {"provider", check_provider},
     {"memlock", check_memlock}, {"route", check_route}, {"firewall", check_firewall},
     {"peer", check_peer},       {"nat", check_nat},     {"icrc", check_icrc},
+    {"batches", check_batches},
 };
 
 std::string word_for(Level level) {
@@ -89,7 +90,8 @@ const Command kDoctor = {
     "the MTU, and sends PEER a few pings and one packet to port 4791. Run it as root, at both\n"
     "ends. It changes no setting, and exits with 1 if it finds a fault.\n"
     "\n"
-    "The checks: module port links device gid provider memlock route firewall peer nat icrc\n",
+    "The checks: module port links device gid provider memlock route firewall peer nat icrc\n"
+    "batches\n",
     {"only"},
     1,
     run,

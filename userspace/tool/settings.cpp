@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "settings.h"
 
-#include <netlink/genl/ctrl.h>
-#include <rdma/swroce-netlink.h>
+#include <linux/netlink.h>
 
-#include <cerrno>
 #include <charconv>
 
 #include "error.h"
-#include "netlink.h"
+#include "family.h"
 
 namespace swroce {
 namespace {
@@ -71,35 +69,17 @@ uint32_t parse_number(const Setting& setting, const std::string& text) {
     return error == std::errc::result_out_of_range ? UINT32_MAX : value;
 }
 
-class Family {
-public:
-    Family() : id_(genl_ctrl_resolve(socket_.get(), SWROCE_GENL_NAME)) {
-        if (id_ < 0) throw Error("the swroce module is not loaded", ENOENT);
-    }
-
-    Message message(swroce_command command, int flags = 0) const {
-        Message result(id_, flags);
-        result.header(genlmsghdr{static_cast<uint8_t>(command), SWROCE_GENL_VERSION, 0});
-        return result;
-    }
-
-    std::map<std::string, DeviceSettings> request(const Message& message) {
-        std::map<std::string, DeviceSettings> devices;
-        socket_.request(message, [&](const nlmsghdr* reply) {
-            const Attributes attributes(reply, GENL_HDRLEN);
-            const Attributes values = attributes.nest(SWROCE_ATTR_SETTINGS);
-            auto& [netdev, settings] = devices[attributes.text(SWROCE_ATTR_DEVICE)];
-            netdev = attributes.number(SWROCE_ATTR_IFINDEX).value_or(0);
-            for (const Setting& setting : kSettings)
-                if (const auto value = values.number(setting.id)) settings[setting.id] = *value;
-        });
-        return devices;
-    }
-
-private:
-    Netlink socket_{NETLINK_GENERIC};
-    int id_;
-};
+std::map<std::string, DeviceSettings> request_settings(Family& family, const Message& message) {
+    std::map<std::string, DeviceSettings> devices;
+    family.request(message, [&](const Attributes& attributes) {
+        const Attributes values = attributes.nest(SWROCE_ATTR_SETTINGS);
+        auto& [netdev, settings] = devices[attributes.text(SWROCE_ATTR_DEVICE)];
+        netdev = attributes.number(SWROCE_ATTR_IFINDEX).value_or(0);
+        for (const Setting& setting : kSettings)
+            if (const auto value = values.number(setting.id)) settings[setting.id] = *value;
+    });
+    return devices;
+}
 
 Error about(const std::string& device, const Error& error) {
     return Error(device + ": " + error.what(), error.code());
@@ -140,22 +120,18 @@ Json settings_json(const Settings& settings) {
     return json;
 }
 
-bool module_loaded() {
-    return genl_ctrl_resolve(Netlink(NETLINK_GENERIC).get(), SWROCE_GENL_NAME) >= 0;
-}
-
 Settings read_settings(const std::string& device) try {
     Family family;
     Message message = family.message(SWROCE_CMD_GET);
     message.put_text(SWROCE_ATTR_DEVICE, device);
-    return family.request(message)[device].values;
+    return request_settings(family, message)[device].values;
 } catch (const Error& error) {
     throw about(device, error);
 }
 
 std::map<std::string, DeviceSettings> read_all_settings() {
     Family family;
-    return family.request(family.message(SWROCE_CMD_GET, NLM_F_DUMP));
+    return request_settings(family, family.message(SWROCE_CMD_GET, NLM_F_DUMP));
 }
 
 void write_settings(const std::string& device, const Settings& settings) try {

@@ -27,7 +27,6 @@ struct DeviceSettings {
     Settings values;
 };
 
-bool module_loaded();
 Settings read_settings(const std::string& device);
 // Of every device whose netdev is in this namespace.
 std::map<std::string, DeviceSettings> read_all_settings();

@@ -4,6 +4,7 @@
 #include "command.h"
 #include "device.h"
 #include "json.h"
+#include "peers.h"
 
 namespace swroce {
 namespace {
@@ -19,13 +20,19 @@ Json to_json(const Device& device) {
                       .set("index", gid.index)
                       .set("address", gid.address.text())
                       .set("netdev", gid.netdev));
+    Json peers = Json::array();
+    for (const Peer& peer : read_peers(device.name))
+        peers.push(Json::object()
+                       .set("address", peer.address.text())
+                       .set("batches", Json(peer.takes_batches ? "arrive" : "lost")));
     return Json::object()
         .set("device", device.name)
         .set("state", state_of(device))
         .set("netdev", device.netdev.name)
         .set("netdev_mtu", device.netdev.mtu)
         .set("path_mtu", device.path_mtu())
-        .set("gids", gids);
+        .set("gids", gids)
+        .set("peers", peers);
 }
 
 void print(const Device& device) {
@@ -36,6 +43,9 @@ void print(const Device& device) {
         std::printf("  GID %-3u %s%s%s\n", gid.index, gid.address.text().c_str(),
                     gid.netdev == device.netdev.name ? "" : " on ",
                     gid.netdev == device.netdev.name ? "" : gid.netdev.c_str());
+    for (const Peer& peer : read_peers(device.name))
+        std::printf("  peer    %s: batches %s\n", peer.address.text().c_str(),
+                    peer.takes_batches ? "arrive" : "are lost, so packets go singly");
 }
 
 int run(const Arguments& arguments) {
@@ -59,7 +69,8 @@ const Command kStatus = {
     "[DEVICE]",
     "list the devices, their netdevs and MTUs, and the GID index of each address",
     "Lists the devices whose netdev is in this network namespace. The GID index is what\n"
-    "ibv_rc_pingpong takes as -g and perftest as -x.\n",
+    "ibv_rc_pingpong takes as -g and perftest as -x. Also lists the recent peers for which\n"
+    "a device has learnt whether its batches arrive.\n",
     {},
     1,
     run,

@@ -25,6 +25,11 @@ enum swroce_command {
 	 * "host" also in the initial user namespace.
 	 */
 	SWROCE_CMD_SET,
+	/*
+	 * Takes NLM_F_DUMP. Each reply has DEVICE, PEER, BATCHES, and the IFINDEX
+	 * of the netdev with the source address. Anyone may ask.
+	 */
+	SWROCE_CMD_GET_PEERS,
 };
 
 enum swroce_attr {
@@ -32,6 +37,8 @@ enum swroce_attr {
 	SWROCE_ATTR_DEVICE,			/* string: the RDMA device's name */
 	SWROCE_ATTR_IFINDEX,			/* u32: its netdev */
 	SWROCE_ATTR_SETTINGS,			/* nest of enum swroce_setting */
+	SWROCE_ATTR_PEER,			/* struct in6_addr: a GID */
+	SWROCE_ATTR_BATCHES,			/* u32: enum swroce_batches */
 
 	__SWROCE_ATTR_COUNT,
 	SWROCE_ATTR_MAX = __SWROCE_ATTR_COUNT - 1
@@ -65,6 +72,13 @@ enum swroce_gso {
 	SWROCE_GSO_AUTO,
 	SWROCE_GSO_ALWAYS,
 	SWROCE_GSO_NEVER,
+};
+
+/* What "gso auto" has learnt of a peer. */
+enum swroce_batches {
+	SWROCE_BATCHES_UNKNOWN,
+	SWROCE_BATCHES_ARRIVE,
+	SWROCE_BATCHES_LOST,			/* so packets go singly */
 };
 
 #endif

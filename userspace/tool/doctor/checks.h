@@ -68,6 +68,7 @@ void check_links(const Case& subject, Findings& findings);
 void check_devices(const Case& subject, Findings& findings);
 void check_gids(const Case& subject, Findings& findings);
 void check_icrc(const Case& subject, Findings& findings);
+void check_batches(const Case& subject, Findings& findings);
 void check_provider(const Case& subject, Findings& findings);
 void check_memlock(const Case& subject, Findings& findings);
 void check_route(const Case& subject, Findings& findings);

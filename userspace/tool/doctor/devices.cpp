@@ -8,6 +8,7 @@
 #include "doctor/checks.h"
 #include "error.h"
 #include "links_file.h"
+#include "peers.h"
 #include "rdma.h"
 #include "system.h"
 
@@ -111,9 +112,27 @@ void check_icrc(const Case& subject, Findings& findings) {
             findings.warning(
                 format("%s has dropped %" PRIu64
                        " packets for a wrong ICRC; unless there is NAT on "
-                       "the way, the sender's NIC is cutting batches wrongly, so run this there",
+                       "the way, the sender's NIC cuts batches wrongly; if that count goes on "
+                       "rising, run this there",
                        device.name.c_str(), errors),
-                "swroce set DEVICE gso never");
+                "swroce set DEVICE gso auto");
+}
+
+void check_batches(const Case& subject, Findings& findings) {
+    for (const Device& device : subject.devices) {
+        for (const Peer& peer : read_peers(device.name)) {
+            if (subject.peer && *subject.peer != peer.address) continue;
+            const std::string about = device.name + ": batches to " + peer.address.text();
+            if (!peer.takes_batches)
+                findings.warning(
+                    about +
+                        " are lost, so packets go singly, which costs more CPU; if "
+                        "the NIC cuts them wrongly, let the kernel do it",
+                    "ethtool -K " + quoted(device.netdev.name) + " tx-udp-segmentation off");
+            else if (subject.peer)
+                findings.ok(about + " arrive");
+        }
+    }
 }
 
 }  // namespace swroce

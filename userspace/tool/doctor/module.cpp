@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 
 #include "doctor/checks.h"
-#include "settings.h"
+#include "family.h"
 #include "system.h"
 
 namespace swroce {
