@@ -8,10 +8,30 @@
 #define FIRST_ID	2
 #define LAST_ID		0xfffffe
 
+/* swr_table_find() counts on this. */
+static u32 hash_id(const void *id, u32 len, u32 seed)
+{
+	return *(const u32 *)id;
+}
+
+static int differs(struct rhashtable_compare_arg *arg, const void *entry)
+{
+	return ((const struct swr_entry *)entry)->id != *(const u32 *)arg->key;
+}
+
+static const struct rhashtable_params params = {
+	.key_len = sizeof(u32),
+	.key_offset = offsetof(struct swr_entry, id),
+	.head_offset = offsetof(struct swr_entry, node),
+	.hashfn = hash_id,
+	.obj_cmpfn = differs,
+	.automatic_shrinking = true,
+};
+
 int swr_table_init(struct swr_table *table, u32 limit)
 {
 	atomic_set(&table->room, limit);
-	return rhashtable_init(&table->hash, &swr_table_params);
+	return rhashtable_init(&table->hash, &params);
 }
 
 void swr_table_destroy(struct swr_table *table)
@@ -30,7 +50,7 @@ int swr_table_insert(struct swr_table *table, struct swr_entry *entry)
 
 	for (;;) {
 		entry->id = FIRST_ID + get_random_u32() % (LAST_ID - FIRST_ID + 1);
-		err = rhashtable_lookup_insert_fast(&table->hash, &entry->node, swr_table_params);
+		err = rhashtable_lookup_insert_fast(&table->hash, &entry->node, params);
 		if (!err)
 			return 0;
 		if (err == -EEXIST)
@@ -44,9 +64,14 @@ int swr_table_insert(struct swr_table *table, struct swr_entry *entry)
 	return -ENOMEM;
 }
 
+struct swr_entry *swr_table_search(struct swr_table *table, u32 id)
+{
+	return rhashtable_lookup(&table->hash, &id, params);
+}
+
 /* The caller frees the entry after an RCU grace period. */
 void swr_table_remove(struct swr_table *table, struct swr_entry *entry)
 {
-	rhashtable_remove_fast(&table->hash, &entry->node, swr_table_params);
+	rhashtable_remove_fast(&table->hash, &entry->node, params);
 	atomic_inc(&table->room);
 }

@@ -18,34 +18,22 @@ struct swr_table {
 	atomic_t room;
 };
 
-static inline u32 swr_table_hash(const void *id, u32 len, u32 seed)
-{
-	return *(const u32 *)id;
-}
-
-static inline int swr_table_differs(struct rhashtable_compare_arg *arg, const void *entry)
-{
-	return ((const struct swr_entry *)entry)->id != *(const u32 *)arg->key;
-}
-
-static const struct rhashtable_params swr_table_params = {
-	.key_len = sizeof(u32),
-	.key_offset = offsetof(struct swr_entry, id),
-	.head_offset = offsetof(struct swr_entry, node),
-	.hashfn = swr_table_hash,
-	.obj_cmpfn = swr_table_differs,
-	.automatic_shrinking = true,
-};
-
 int swr_table_init(struct swr_table *table, u32 limit);
 void swr_table_destroy(struct swr_table *table);
 int swr_table_insert(struct swr_table *table, struct swr_entry *entry);
 void swr_table_remove(struct swr_table *table, struct swr_entry *entry);
 
-/* Under RCU. An entry that was just removed can still be found. */
-static inline struct swr_entry *swr_table_find(struct swr_table *table, u32 id)
+struct swr_entry *swr_table_search(struct swr_table *table, u32 id);
+
+/* Under RCU. An entry that was just removed can still be found. Most are first in their bucket. */
+static __always_inline struct swr_entry *swr_table_find(struct swr_table *table, u32 id)
 {
-	return rhashtable_lookup(&table->hash, &id, swr_table_params);
+	const struct bucket_table *buckets = rht_dereference_rcu(table->hash.tbl, &table->hash);
+	struct rhash_head *first = rht_ptr_rcu(rht_bucket(buckets, rht_bucket_index(buckets, id)));
+	struct swr_entry *entry = container_of(first, struct swr_entry, node);
+
+	return likely(!rht_is_a_nulls(first) && entry->id == id) ? entry :
+								   swr_table_search(table, id);
 }
 
 #endif

@@ -19,6 +19,9 @@
 /* Nothing acknowledges a reply. But a peer that gets a later one first asks within this time. */
 #define COMPLAINT_TIME	HZ
 
+/* Some peers, such as rxe, ask only after a timeout. One such wait is as many as we can afford. */
+#define DEAR_COMPLAINT	DIV_ROUND_UP(HZ, 32)
+
 static void postpone(struct swr_record *record, u32 generation)
 {
 	if (record->strikes < SWR_BATCH_STRIKES)
@@ -36,21 +39,24 @@ static bool is_trial_due(const struct swr_record *record, u32 generation)
 	       time_is_before_eq_jiffies(READ_ONCE(record->retry_at));
 }
 
-static void note(struct swr_record *record, bool arrived, u32 generation)
+/* A batch has arrived if @strikes is 0. If not, the record gets one more, and at least so many. */
+static void note(struct swr_record *record, u8 strikes, u32 generation)
 {
-	WRITE_ONCE(record->proven, arrived);
-	WRITE_ONCE(record->strikes, arrived ? 0 : min(record->strikes + 1, MAX_STRIKES));
+	if (strikes)
+		strikes = clamp(record->strikes + 1, (int)strikes, MAX_STRIKES);
+	WRITE_ONCE(record->proven, !strikes);
+	WRITE_ONCE(record->strikes, strikes);
 	postpone(record, generation);
 }
 
 /* Batches that were under way together count once, or one outage would be many strikes. */
-static noinline void tell_peer(struct swr_qp *qp, const struct swr_watch *watch, bool arrived)
+static noinline void tell_peer(struct swr_qp *qp, const struct swr_watch *watch, u8 strikes)
 {
 	struct swr_peer *peer = qp->peer;
 
 	spin_lock(&peer->lock);
 	if (peer->batches.strikes == watch->strikes) {
-		note(&peer->batches, arrived, qp->flow.route.generation);
+		note(&peer->batches, strikes, qp->flow.route.generation);
 		if (peer->batches.strikes == SWR_BATCH_STRIKES)
 			swr_port_count(qp->flow.port, SWR_CNT_BATCH_FALLBACKS, 1);
 	}
@@ -66,7 +72,7 @@ static void conclude(struct swr_qp *qp, struct swr_watch *watch)
 	if (arrived)
 		qp->batching.own.strikes = 0;
 	if (!arrived || !READ_ONCE(qp->peer->batches.proven))
-		tell_peer(qp, watch, arrived);
+		tell_peer(qp, watch, !arrived);
 }
 
 /* New packets of that side are being sent. Returns whether it is free to watch another batch. */
@@ -82,9 +88,9 @@ static __always_inline bool review(struct swr_qp *qp, enum swr_side side)
 			return false;
 	} else if (watch->state == SWR_WATCH_SENT) {
 		watch->state = SWR_WATCH_FOLLOWED;
-		watch->followed_at = jiffies;
+		watch->since = jiffies;
 		return false;
-	} else if (time_is_after_jiffies(watch->followed_at + COMPLAINT_TIME)) {
+	} else if (time_is_after_jiffies(watch->since + COMPLAINT_TIME)) {
 		return false;
 	}
 	conclude(qp, watch);
@@ -98,7 +104,7 @@ u32 swr_batching_doubt(struct swr_qp *qp, const struct swr_burst *burst)
 	const struct swr_record *own = &qp->batching.own, *shared = &qp->peer->batches;
 	u32 generation = qp->flow.route.generation;
 
-	if (burst->repeats || burst->kind == SWR_BURST_ACK)
+	if (burst->repeats)
 		return 1;
 	/* Proof takes a responder too long, so it trusts a route that has never failed. */
 	if (side == SWR_RESPONSES && !own->strikes && !READ_ONCE(shared->strikes))
@@ -107,7 +113,9 @@ u32 swr_batching_doubt(struct swr_qp *qp, const struct swr_burst *burst)
 		return 1;
 	if (swr_batching_is_proven(qp))
 		return SWR_MAX_BATCH_PACKETS;
-	return is_trial_due(own, generation) && is_trial_due(shared, generation) ? TRIAL_PACKETS : 1;
+	if (is_trial_due(own, generation) && is_trial_due(shared, generation))
+		return TRIAL_PACKETS;
+	return 1;
 }
 
 static enum swr_side side_of(const u8 *bth)
@@ -123,10 +131,11 @@ void swr_batching_watch(struct swr_qp *qp, const struct swr_tx *tx)
 	struct swr_watch *watch = &qp->batching.watches[side];
 	struct swr_peer *peer = qp->peer;
 
-	if (second[0] == SWR_OP_ACK || !review(qp, side))
+	if (!review(qp, side))
 		return;
 
 	watch->state = SWR_WATCH_SENT;
+	watch->since = jiffies;
 	watch->strikes = READ_ONCE(peer->batches.strikes);
 	watch->first = swr_bth_psn(side_of(first) == side ? first : second);
 	watch->second = swr_bth_psn(second);
@@ -137,6 +146,19 @@ void swr_batching_watch(struct swr_qp *qp, const struct swr_tx *tx)
 	spin_lock(&peer->lock);
 	postpone(&peer->batches, qp->flow.route.generation);
 	spin_unlock(&peer->lock);
+}
+
+static void lose(struct swr_qp *qp, enum swr_side side)
+{
+	struct swr_watch *watch = &qp->batching.watches[side];
+	bool dear = side == SWR_RESPONSES && time_is_before_jiffies(watch->since + DEAR_COMPLAINT);
+	u8 strikes = dear ? SWR_BATCH_STRIKES : 1;
+
+	note(&qp->batching.own, strikes, qp->flow.route.generation);
+	/* The peer's record waits for a sign that the path is alive. Being asked again is one. */
+	watch->state = side == SWR_RESPONSES ? SWR_WATCH_NONE : SWR_WATCH_LOST;
+	if (side == SWR_RESPONSES)
+		tell_peer(qp, watch, strikes);
 }
 
 /* The first @packets of @burst have gone again. Repairs begin at the oldest that is missing. */
@@ -156,10 +178,6 @@ void swr_batching_resent(struct swr_qp *qp, const struct swr_burst *burst, u32 p
 		/* Another loss may take the batch with it, and so its fate will say nothing. */
 		watch->state = SWR_WATCH_NONE;
 	} else if (ahead < packets) {
-		watch->state = SWR_WATCH_LOST;
-		note(&qp->batching.own, false, qp->flow.route.generation);
-		/* For a reply, the peer's asking shows that the path is alive. */
-		if (side == SWR_RESPONSES)
-			conclude(qp, watch);
+		lose(qp, side);
 	}
 }

@@ -22,7 +22,7 @@ struct swr_watch {
 	u8 strikes;		/* the peer's, when it was sent */
 	u32 first;
 	u32 second;
-	unsigned long followed_at;
+	unsigned long since;	/* jiffies, when it took this state */
 };
 
 struct swr_batching {

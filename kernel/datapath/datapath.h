@@ -23,6 +23,14 @@ static inline struct swr_crc swr_icrc_begin(const struct swr_icrc_prefix *prefix
 	return (struct swr_crc){ 0, prefix->length, swr_icrc_prefix_start(prefix) };
 }
 
+static __always_inline struct swr_icrc_series swr_icrc_series(enum swr_isa isa,
+							      const struct swr_icrc_prefix *prefix)
+{
+	struct swr_crc crc = swr_icrc_begin(prefix);
+
+	return swr_icrc_series_at(prefix, swr_crc_value(isa, &crc));
+}
+
 static inline void swr_qp_count_sent(struct swr_qp *qp, u32 bytes)
 {
 	qp->stats.tx_bytes += bytes;

@@ -4,6 +4,7 @@
 #define SWR_DATAPATH_INCOMING_H
 
 #include "datapath/datapath.h"
+#include "mem/cursor.h"
 
 /* A payload that needs no check: from an out-of-order queue, or in its sender's memory. */
 struct swr_origin {
@@ -20,6 +21,7 @@ struct swr_incoming {
 	union {
 		struct {
 			const u8 *header;
+			bool whole;	/* all of the packet follows @header */
 			u8 spare[SWR_MAX_HEADER_LEN];
 		};
 		struct swr_origin origin;
@@ -34,6 +36,24 @@ static inline const struct swr_incoming *swr_incoming(const struct swr_pkt *pkt)
 static inline struct swr_reader swr_payload(const struct swr_incoming *in)
 {
 	return (struct swr_reader){ in->rx->at.piece, in->rx->at.offset + in->pkt.op.header_len };
+}
+
+/* Where payloads go, one after another. */
+struct swr_target {
+	struct swr_subject who;
+	struct swr_cursor cursor;
+};
+
+static __always_inline void swr_target_open(struct swr_target *target, struct swr_qp *qp,
+					    const struct swr_span *span, u32 length)
+{
+	target->who = (struct swr_subject){ span->pd ?: qp->subject.pd, qp->subject.qpn };
+	swr_cursor_open(&target->cursor, &qp->engine->keys, &target->who, span, length);
+}
+
+static inline enum swr_isa swr_use_simd(void)
+{
+	return swr_simd_use(this_cpu_ptr(&swr_cpus.simd));
 }
 
 /* Whether @qp takes packets with these addresses. @ifindex is 0 if they never left the host. */
@@ -52,6 +72,6 @@ static inline bool swr_qp_accepts(struct swr_qp *qp, const struct in6_addr *from
 }
 
 bool swr_incoming_verify(const struct swr_incoming *in);
-void swr_place_middles(struct swr_qp *qp, struct swr_rx *rx, const struct swr_middles *middles);
+bool swr_take_middles(struct swr_qp *qp, const struct swr_incoming *in, bool *quiet);
 
 #endif

@@ -125,10 +125,11 @@ static u32 unpack_middles(struct swr_qp *qp, struct swr_incoming *in, struct swr
 	struct swr_middles middles;
 	bool ack_req = false;
 
-	if (i >= end || !swr_conn_expect_middles(conn, &in->pkt, &middles))
+	if (i >= end)
 		return 0;
 	swr_burst_select(burst, i);
-	if (burst->pkt.opcode != middles.opcode || burst->mtu_shift != middles.mtu_shift ||
+	if (!swr_conn_expect_middles(conn, burst->pkt.opcode, &middles) ||
+	    burst->pkt.opcode != middles.opcode || burst->mtu_shift != middles.mtu_shift ||
 	    swr_psn_diff(burst->pkt.psn, middles.psn))
 		return 0;
 

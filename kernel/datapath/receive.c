@@ -16,6 +16,46 @@ static __always_inline bool is_source_ok(struct swr_qp *qp, const struct swr_rx 
 			      rx->looped ? 0 : rx->to->ifindex);
 }
 
+static __always_inline void find_header(struct swr_incoming *in)
+{
+	struct swr_rx *rx = in->rx;
+
+	in->header = swr_reader_whole(&rx->at, rx->size);
+	in->whole = in->header;
+	if (unlikely(!in->whole))
+		in->header = swr_reader_peek(&rx->at, min_t(u32, rx->size, SWR_MAX_HEADER_LEN),
+					     in->spare);
+}
+
+/* Finds the headers of the current packet, or failing that of the next that has a BTH. */
+static __always_inline bool peek(struct swr_incoming *in)
+{
+	struct swr_rx *rx = in->rx;
+
+	do {
+		swr_port_count(rx->to->port, SWR_CNT_RX_PACKETS, 1);
+		if (likely(rx->size >= SWR_BTH_LEN)) {
+			find_header(in);
+			return true;
+		}
+		swr_port_count(rx->to->port, SWR_CNT_RX_MALFORMED, 1);
+	} while (swr_rx_next(rx));
+	return false;
+}
+
+static __always_inline bool peek_next(struct swr_incoming *in)
+{
+	return swr_rx_next(in->rx) && peek(in);
+}
+
+static __always_inline bool parse(struct swr_incoming *in)
+{
+	if (likely(swr_pkt_parse(&in->pkt, in->header, in->rx->size)))
+		return true;
+	swr_port_count(in->rx->to->port, SWR_CNT_RX_MALFORMED, 1);
+	return false;
+}
+
 static __always_inline void feed(struct swr_qp *qp, const struct swr_incoming *in, bool source_ok)
 {
 	if (unlikely(!source_ok)) {
@@ -26,76 +66,60 @@ static __always_inline void feed(struct swr_qp *qp, const struct swr_incoming *i
 	swr_conn_receive(swr_qp_conn(qp), &qp->turn, &in->pkt);
 }
 
-/* Parses the current packet, or failing that the next that is well formed. */
-static __always_inline bool parse(struct swr_incoming *in)
-{
-	struct swr_rx *rx = in->rx;
-
-	do {
-		swr_port_count(rx->to->port, SWR_CNT_RX_PACKETS, 1);
-		if (likely(rx->size)) {
-			in->header = swr_reader_peek(&rx->at,
-						     min_t(u32, rx->size, SWR_MAX_HEADER_LEN),
-						     in->spare);
-			if (likely(swr_pkt_parse(&in->pkt, in->header, rx->size)))
-				return true;
-		}
-		swr_port_count(rx->to->port, SWR_CNT_RX_MALFORMED, 1);
-	} while (swr_rx_next(rx));
-	return false;
-}
-
-static __always_inline bool parse_next(struct swr_incoming *in)
-{
-	return swr_rx_next(in->rx) && parse(in);
-}
-
-static void feed_group(struct swr_engine *engine, const struct swr_incoming *in)
+static noinline void feed_groups(struct swr_engine *engine, struct swr_incoming *in)
 {
 	struct swr_group *group = swr_group_find(engine, &in->rx->to->gid);
 	struct swr_member *member;
 
-	if (!group || in->pkt.qpn != SWR_QPN_MULTICAST) {
-		drop(in, SWR_CNT_RX_UNKNOWN_QP);
-		return;
-	}
-	list_for_each_entry_rcu(member, &group->members, node) {
-		swr_turn_begin(member->qp, true);
-		feed(member->qp, in, is_source_ok(member->qp, in->rx));
-		swr_turn_end(member->qp);
-	}
+	do {
+		if (!parse(in))
+			continue;
+		if (!group || in->pkt.qpn != SWR_QPN_MULTICAST) {
+			drop(in, SWR_CNT_RX_UNKNOWN_QP);
+			continue;
+		}
+		list_for_each_entry_rcu(member, &group->members, node) {
+			swr_turn_begin(member->qp, true);
+			feed(member->qp, in, is_source_ok(member->qp, in->rx));
+			swr_turn_end(member->qp);
+		}
+	} while (peek_next(in));
 }
 
 /* A batch that is marked CE goes the long way, where each mark is counted. */
-static void feed_middles(struct swr_qp *qp, const struct swr_incoming *in)
+static __always_inline bool may_be_middle(const struct swr_incoming *in)
 {
-	struct swr_middles middles __uninitialized;
-
-	if (!in->rx->congested && swr_conn_expect_middles(swr_qp_conn(qp), &in->pkt, &middles))
-		swr_place_middles(qp, in->rx, &middles);
+	return swr_opcode_is_middle(in->header[0]) && in->whole && !in->rx->congested;
 }
 
 /* All consecutive packets for one QP make one turn, and so get one ACK. */
 static bool feed_qp(struct swr_engine *engine, struct swr_incoming *in)
 {
-	u32 qpn = in->pkt.qpn;
+	u32 qpn = swr_bth_qpn(in->header);
 	struct swr_qp *qp = swr_qp_find(engine, qpn);
-	bool source_ok, more;
+	bool source_ok, more, quiet = true;
 
 	if (unlikely(!qp)) {
-		drop(in, SWR_CNT_RX_UNKNOWN_QP);
-		return parse_next(in);
+		if (parse(in))
+			drop(in, SWR_CNT_RX_UNKNOWN_QP);
+		return peek_next(in);
 	}
 
 	swr_turn_begin(qp, true);
 	source_ok = is_source_ok(qp, in->rx);
 	do {
-		feed(qp, in, source_ok);
-		if (in->rx->left > in->rx->size && !(in->pkt.op.flags & SWR_LAST) && source_ok)
-			feed_middles(qp, in);
-		more = parse_next(in);
-	} while (more && in->pkt.qpn == qpn);
-	swr_turn_end(qp);
+		if (!(may_be_middle(in) && source_ok && swr_take_middles(qp, in, &quiet)) &&
+		    parse(in)) {
+			feed(qp, in, source_ok);
+			quiet = false;
+		}
+		more = peek_next(in);
+	} while (more && swr_bth_qpn(in->header) == qpn);
+
+	if (quiet)
+		swr_turn_leave(qp);
+	else
+		swr_turn_end(qp);
 	return more;
 }
 
@@ -103,17 +127,18 @@ void swr_rx_deliver(struct swr_rx *rx)
 {
 	struct swr_engine *engine = container_of(rx->to->port, struct swr_engine, port);
 	struct swr_incoming in __uninitialized;
-	bool more;
 
 	in.rx = rx;
 	in.pkt.congested = rx->congested;
-	more = parse(&in);
 	swr_port_count(rx->to->port, SWR_CNT_RX_BATCHES, 1);
 	__this_cpu_write(swr_cpus.rx, rx);
+	if (unlikely(!peek(&in)))
+		return;
+
 	if (unlikely(swr_gid_is_multicast(&rx->to->gid)))
-		for (; more; more = parse_next(&in))
-			feed_group(engine, &in);
-	while (more)
-		more = feed_qp(engine, &in);
+		feed_groups(engine, &in);
+	else
+		while (feed_qp(engine, &in))
+			;
 	swr_simd_end(this_cpu_ptr(&swr_cpus.simd));
 }

@@ -44,11 +44,16 @@ static noinline_for_stack bool address_datagram(struct swr_qp *qp, struct swr_bu
 	return swr_share_follow_route(qp);
 }
 
+static __always_inline struct swr_stretch from_source(u8 *to, const u8 *from, u32 length,
+						      const struct swr_cursor *source)
+{
+	return (struct swr_stretch){ to, from, length, from, source->ahead };
+}
+
 /* Writes @length bytes of payload at @to, and after them the pad and the ICRC. */
-static __always_inline bool write_payload(struct swr_tx *tx, enum swr_isa isa, u8 *to, u32 length,
+static __always_inline bool write_payload(struct swr_crc *crc, enum swr_isa isa, u8 *to, u32 length,
 					  struct swr_cursor *source)
 {
-	struct swr_crc crc = swr_icrc_begin(&tx->prefix);
 	u32 pad = -length & 3, value, n;
 
 	for (; length; length -= n, to += n) {
@@ -58,10 +63,10 @@ static __always_inline bool write_payload(struct swr_tx *tx, enum swr_isa isa, u
 		from = swr_cursor_next(source, &n);
 		if (unlikely(!from))
 			return false;
-		swr_crc_add(SWR_CRC_GATHER, isa, &crc, to, from, n);
+		swr_crc_add(SWR_CRC_GATHER, isa, crc, from_source(to, from, n, source));
 	}
 
-	value = swr_crc_value(isa, &crc);
+	value = swr_crc_value(isa, crc);
 	if (pad) {
 		put_unaligned_le32(0, to);
 		value = crc32_le(value, to, pad);
@@ -70,40 +75,90 @@ static __always_inline bool write_payload(struct swr_tx *tx, enum swr_isa isa, u
 	return true;
 }
 
-static __always_inline bool write_packet(struct swr_cpu *cpu, const struct swr_pkt *pkt, u32 size,
-					 u32 length, struct swr_cursor *source)
+/* The packet's headers are written. Adds the payload and the ICRC, and commits it. */
+static __always_inline bool finish_packet(struct swr_cpu *cpu, struct swr_qp *qp, u32 header_len,
+					  u32 size, u32 length, struct swr_cursor *source)
 {
-	struct swr_tx *tx = &cpu->tx;
-	u8 *to = swr_tx_packet(tx);
+	struct swr_icrc_prefix *prefix = &qp->flow.route.prefix;
+	u8 *to = swr_tx_packet(&cpu->tx);
+	struct swr_crc crc __uninitialized;
 
-	swr_pkt_build(pkt, to);
-	swr_icrc_prefix_fill(&tx->prefix, to, pkt->op.header_len, size, swr_tx_ip_id(tx));
-	if (!write_payload(tx, swr_simd_use(&cpu->simd), to + pkt->op.header_len, length, source))
+	swr_icrc_prefix_fill(prefix, to, header_len, size, swr_tx_ip_id(&cpu->tx));
+	crc = swr_icrc_begin(prefix);
+	if (!write_payload(&crc, swr_simd_use(&cpu->simd), to + header_len, length, source))
 		return false;
-	swr_tx_commit(tx, size);
+	swr_tx_commit(&cpu->tx, size, 1);
 	return true;
 }
 
-/* Follows a middle packet with more, from number @i, while they fit. Returns the next number. */
-static u32 write_middles(struct swr_cpu *cpu, struct swr_burst *burst, u32 i, u32 size,
-			 struct swr_cursor *source)
+static __always_inline bool write_packet(struct swr_cpu *cpu, struct swr_qp *qp,
+					 const struct swr_pkt *pkt, u32 size, u32 length,
+					 struct swr_cursor *source)
 {
-	u32 end = swr_burst_middles_end(burst), psn = burst->pkt.psn;
-	struct swr_tx *tx = &cpu->tx;
+	swr_pkt_build(pkt, swr_tx_packet(&cpu->tx));
+	return finish_packet(cpu, qp, pkt->op.header_len, size, length, source);
+}
 
-	for (; i < end && swr_tx_fits(tx, size); i++) {
-		u8 *to = swr_tx_packet(tx);
+static noinline bool write_pieces(u32 value, enum swr_isa isa, u8 *to, u32 length,
+				  struct swr_cursor *source)
+{
+	return write_payload(&(struct swr_crc){ value }, isa, to, length, source);
+}
 
-		swr_middle_follow(to, to - size, ++psn, swr_burst_asks(burst, i));
-		swr_icrc_prefix_next(&tx->prefix, to, swr_tx_ip_id(tx));
-		if (unlikely(!write_payload(tx, cpu->simd.isa, to + SWR_BTH_LEN,
-					    size - SWR_BTH_LEN - SWR_ICRC_LEN, source))) {
-			burst->status = SWROCE_WC_LOC_PROT_ERR;
+/*
+ * Follows the middle packet that has just been written with @count more, of which
+ * those ask for an ACK that have all bits of @ack_mask. Returns how many are left.
+ */
+static noinline u32 write_middles(struct swr_cpu *cpu, const struct swr_icrc_prefix *prefix,
+				  u32 count, u32 mtu, u32 ack_mask, struct swr_cursor *source)
+{
+	enum swr_isa isa = cpu->simd.isa;
+	struct swr_icrc_series series = swr_icrc_series(isa, prefix);
+	u32 size = SWR_BTH_LEN + mtu + SWR_ICRC_LEN;
+	u8 *to = swr_tx_packet(&cpu->tx);
+	const u8 *first = to - size;
+	struct swr_crc crc = {};
+
+	for (; count; count--, to += size) {
+		u8 *payload = to + SWR_BTH_LEN;
+		bool asks;
+
+		swr_icrc_series_step(&series);
+		asks = !(~series.psn & ack_mask);
+		crc.value = series.value ^ (unlikely(asks) ? SWR_ICRC_ACK_REQ_FLIP : 0);
+		swr_middle_follow(to, first, series.psn, asks);
+
+		if (likely(swr_cursor_has(source, mtu))) {
+			const u8 *from = swr_cursor_take(source, mtu);
+			u32 value = swr_crc_end_with(SWR_CRC_GATHER, isa, &crc,
+						     from_source(payload, from, mtu, source));
+
+			put_unaligned_le32(~value, payload + mtu);
+		} else if (!write_pieces(crc.value, isa, payload, mtu, source)) {
 			break;
 		}
-		swr_tx_commit(tx, size);
 	}
-	return i;
+	return count;
+}
+
+/* Adds what middle packets fit, from the burst's number @i on. Returns the next number. */
+static u32 add_middles(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst, u32 i,
+		       u32 size, struct swr_cursor *source)
+{
+	u32 end = swr_burst_middles_end(burst), count, left;
+
+	if (i >= end || !swr_tx_fits(&cpu->tx, size))
+		return i;
+
+	/* They are as long as all before them: a shorter one would have ended the batch. */
+	count = min(end - i, (cpu->tx.limit - cpu->tx.batch.length) / size);
+	/* No PSN has all bits, as the series counts on from 24 of them. */
+	left = write_middles(cpu, &qp->flow.route.prefix, count, burst->pkt.len,
+			     burst->ack_mask ?: ~0U, source);
+	if (unlikely(left))
+		burst->status = SWROCE_WC_LOC_PROT_ERR;
+	swr_tx_commit(&cpu->tx, size, count - left);
+	return i + count - left;
 }
 
 /* For @packets of @burst, of that @size. If it fails, the flow will try again. */
@@ -121,13 +176,30 @@ static __always_inline bool make_room(struct swr_cpu *cpu, struct swr_qp *qp,
 
 static u8 contents_of(const struct swr_burst *burst)
 {
-	if (burst->kind == SWR_BURST_ACK)
-		return 0;
 	return burst->kind == SWR_BURST_REQUEST ? SWR_BATCH_REQUESTS : SWR_BATCH_REPLIES;
 }
 
-/* An ACK, or any other packet that is all header. */
-static bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
+/* An ACK needs no room in the band, but it must not overtake the replies before it. */
+static noinline bool send_ack(struct swr_cpu *cpu, struct swr_qp *qp, const struct swr_burst *burst)
+{
+	const u32 size = SWR_ACK_LEN + SWR_ICRC_LEN;
+
+	if (!swr_flow_in_order(&qp->flow, false, qp->turn.now))
+		return false;
+	/* It has a batch to itself, since nothing would tell us if it were lost with one. */
+	if (unlikely(cpu->tx.batch.segment))
+		swr_transmit_flush(qp);
+	if (unlikely(qp->flow.requeued.page) ||
+	    !swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, 1, 1))
+		return false;
+
+	swr_ack_build(swr_tx_packet(&cpu->tx), burst->pkt.qpn, burst->psn, burst->pkt.syndrome,
+		      burst->pkt.msn);
+	return finish_packet(cpu, qp, SWR_ACK_LEN, size, 0, NULL);
+}
+
+/* A request or reply that is all header. */
+static noinline bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
 {
 	u32 size;
 
@@ -135,7 +207,7 @@ static bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst
 	size = burst->pkt.op.header_len + SWR_ICRC_LEN;
 	if (!make_room(cpu, qp, burst, size, 1))
 		return false;
-	write_packet(cpu, &burst->pkt, size, 0, NULL);
+	write_packet(cpu, qp, &burst->pkt, size, 0, NULL);
 	cpu->tx.batch.contents |= contents_of(burst);
 	return true;
 }
@@ -154,14 +226,14 @@ static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct 
 		size = swr_pkt_size(&burst->pkt);
 		if (!make_room(cpu, qp, burst, size, burst->count - i))
 			break;
-		if (unlikely(!write_packet(cpu, &burst->pkt, size, burst->pkt.len, &source))) {
+		if (unlikely(!write_packet(cpu, qp, &burst->pkt, size, burst->pkt.len, &source))) {
 			burst->status = SWROCE_WC_LOC_PROT_ERR;
 			break;
 		}
 		cpu->tx.batch.contents |= contents_of(burst);
 		i++;
 		if (!(burst->pkt.op.flags & SWR_ONLY))
-			i = write_middles(cpu, burst, i, size, &source);
+			i = add_middles(cpu, qp, burst, i, size, &source);
 	}
 	swr_cursor_close(&source);
 
@@ -185,7 +257,7 @@ static noinline u32 send_cnp(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_
 		return 0;
 
 	swr_cursor_open(&source, NULL, NULL, &burst->source, burst->length);
-	write_packet(cpu, &burst->pkt, size, burst->length, &source);
+	write_packet(cpu, qp, &burst->pkt, size, burst->length, &source);
 	cpu->tx.batch.contents = SWR_BATCH_CNP;
 	swr_transmit_flush(qp);
 	return 1;
@@ -207,44 +279,48 @@ static struct swr_qp *find_way(struct swr_qp *qp)
 	return peer;
 }
 
-/* An ACK needs no room, but it must not overtake the replies before it. */
-static bool may_send(struct swr_qp *qp, struct swr_burst *burst)
+static __always_inline u32 send_burst(struct swr_cpu *cpu, struct swr_qp *qp,
+				      struct swr_burst *burst)
 {
-	if (!swr_flow_in_order(&qp->flow, burst->kind == SWR_BURST_REQUEST, qp->turn.now))
-		return false;
-	return burst->kind == SWR_BURST_ACK || swr_share_admit(qp, &qp->share, burst);
+	if (!swr_flow_in_order(&qp->flow, burst->kind == SWR_BURST_REQUEST, qp->turn.now) ||
+	    !swr_share_admit(qp, &qp->share, burst))
+		return 0;
+	return burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
 }
 
-/* A resend joins no batch that may be the cause of it, and an ACK no trial. */
-static bool must_go_apart(const struct swr_qp *qp, const struct swr_burst *burst)
+/* A resend joins no batch, as that may be what has lost it. */
+static noinline u32 resend_burst(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst)
 {
-	return qp->flow.route.gso == SWR_GSO_AUTO &&
-	       (burst->repeats || (burst->kind == SWR_BURST_ACK && !swr_batching_is_proven(qp)));
+	u32 taken;
+
+	if (qp->flow.route.gso == SWR_GSO_AUTO)
+		swr_transmit_flush(qp);
+	taken = send_burst(cpu, qp, burst);
+	swr_batching_resent(qp, burst, taken);
+	return taken;
 }
 
 u32 swr_host_send(struct swr_conn *conn, struct swr_burst *burst)
 {
 	struct swr_cpu *cpu = this_cpu_ptr(&swr_cpus);
 	struct swr_qp *qp = swr_conn_qp(conn);
-	u32 taken = 0;
+	u32 taken;
 
 	if (unlikely(burst->kind == SWR_BURST_CNP))
 		return send_cnp(cpu, qp, burst);
 	if (qp->type == SWR_QP_UD && !address_datagram(qp, burst))
 		return 0;
-	if (cpu->tx.batch.segment) {
-		if (unlikely(must_go_apart(qp, burst)))
-			swr_transmit_flush(qp);
-	} else if (!cpu->peer) {
+	if (!cpu->peer && !cpu->tx.batch.segment)
 		cpu->peer = find_way(qp);
-	}
 
 	if (cpu->peer)
 		taken = swr_loopback_send(qp, cpu->peer, burst);
-	else if (may_send(qp, burst))
-		taken = burst->length ? send_packets(cpu, qp, burst) : send_header(cpu, qp, burst);
-	if (unlikely(burst->repeats))
-		swr_batching_resent(qp, burst, taken);
+	else if (burst->kind == SWR_BURST_ACK)
+		taken = send_ack(cpu, qp, burst);
+	else if (unlikely(burst->repeats))
+		taken = resend_burst(cpu, qp, burst);
+	else
+		taken = send_burst(cpu, qp, burst);
 	trace_swroce_send(conn, burst, taken);
 	return taken;
 }

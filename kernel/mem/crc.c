@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "mem/crc.h"
 
+/* crc_x86.S reads these. */
+static_assert(offsetof(struct swr_crc, head_len) == 4 && offsetof(struct swr_crc, head) == 8);
+
 #define CARRIED_WORDS	5
 #define LEAST_FOLDED	64
 
@@ -49,23 +52,19 @@ static __always_inline u32 fold(u32 crc, bool copy, u8 *to, const u8 *from, size
  * With no special instructions. Hypervisors' default x86 models lack PCLMULQDQ,
  * and there crc32_le() is a table, which folding beats. Elsewhere it may not be.
  */
-u32 swr_crc_plain(enum swr_pass pass, u32 crc, u8 *to, const u8 *from, size_t len)
+u32 swr_crc_plain(enum swr_pass pass, u32 crc, u8 *to, const u8 *from, size_t len,
+		  const u8 *source)
 {
 	size_t done = IS_ENABLED(CONFIG_X86_64) && len >= LEAST_FOLDED ? len & ~(size_t)7 : 0;
 
+	if (pass == SWR_CRC_SCATTER && source != from) {
+		memcpy(to, source, len);
+		pass = SWR_CRC_ALONE;
+	}
 	if (done)
 		crc = pass == SWR_CRC_ALONE ? fold(crc, false, to, from, done) :
 					      fold(crc, true, to, from, done);
 	if (pass != SWR_CRC_ALONE)
 		memcpy(to + done, from + done, len - done);
 	return crc32_le(crc, (pass == SWR_CRC_GATHER ? to : from) + done, len - done);
-}
-
-u32 swr_crc_head(enum swr_isa isa, u32 crc, const u8 *head, size_t len)
-{
-	struct swr_crc state = { .value = crc };
-
-	if (SWR_CRC_LOOPS && swr_isa_has_loops(isa))
-		return swr_crc_run_loop(SWR_CRC_ALONE, isa, &state, NULL, head, len);
-	return crc32_le(crc, head, len);
 }

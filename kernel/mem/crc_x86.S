@@ -4,13 +4,13 @@
  *
  * A 16 byte lane that lies d bits before another is "folded" onto it: its
  * halves are multiplied by x^(d+32) and x^(d-32) modulo the polynomial, which
- * leaves the remainder of the whole unchanged. The main loop keeps eight lanes
- * and folds each over 128 bytes. They then collapse into one, and Barrett
- * reduction brings that down to 32 bits. All values are bit-reflected.
+ * leaves the remainder of the whole unchanged. The main loop keeps a block of
+ * lanes in registers and folds each onto the next block. They then collapse
+ * into one, and Barrett reduction brings that down to 32 bits. All values are
+ * bit-reflected.
  *
  * One side of a copy is an application's memory, and each byte there is touched
- * once. With AVX2 the copy takes whole vectors and the lanes are loaded from our
- * own side, because without VPCLMULQDQ they are only half as wide.
+ * once. The wide loops are fast enough to wait for that memory, so they prefetch.
  */
 #ifdef __KERNEL__
 #include <linux/linkage.h>
@@ -20,7 +20,9 @@
 
 	.section .rodata
 	.balign 16
+.Lover_256:	.quad 0x11542778a, 0x1322d1430
 .Lover_128:	.quad 0x1e88ef372, 0x14a7fe880
+.Lover_64:	.quad 0x154442bd4, 0x1c6e41596
 .Lover_32:	.quad 0x0f1da05aa, 0x15a546366
 .Lover_16:	.quad 0x1751997d0, 0x0ccaa009e
 .Lover_4:	.quad 0x163cd6124, 0			/* x^64 */
@@ -29,17 +31,25 @@
 
 	.text
 
-/* What COPY may be. In a scatter the source is ours, in a gather the destination. */
+/* What PASS may be, as in crc.h. */
 	.set	ALONE, 0
-	.set	SCATTER, 1
-	.set	GATHER, 2
+	.set	GATHER, 1
+	.set	SCATTER, 2
+
+/* The arguments. Each pointer is moved to the end of its bytes, and AT counts up towards 0. */
+#define STATE	%rdi
+#define TO	%rsi
+#define FROM	%rdx
+#define AT	%rcx
+#define SOURCE	%r8
+#define AHEAD	%r9
 
 /* In all of these VEX says whether to use the three-operand encoding. */
-.macro	op2	insn, from, to
+.macro	op2	insn, operands:vararg
 .if VEX
-	v\insn	\from, \to
+	v\insn	\operands
 .else
-	\insn	\from, \to
+	\insn	\operands
 .endif
 .endm
 
@@ -62,113 +72,209 @@
 .endif
 .endm
 
-/* Loads from the source, and with COPY stores to the destination. */
-.macro	take	at, to
-	op2	movdqu, \at(%rdx), \to
-.if COPY
-	op2	movdqu, \to, \at(%rsi)
+.macro	load	r, at, base, to
+.ifc \r, zmm
+	vmovdqu64 \at(\base,AT), %zmm\to
+.else
+	op2	movdqu, \at(\base,AT), %\r\to
 .endif
 .endm
 
-/* Register 8 holds the distance, and 9 and 10 are scratch. r is xmm or ymm. */
-.macro	fold	r, lane
+.macro	store	r, from, at
+.ifc \r, zmm
+	vmovdqu64 %zmm\from, \at(TO,AT)
+.else
+	op2	movdqu, %\r\from, \at(TO,AT)
+.endif
+.endm
+
+/* r is xmm, ymm or zmm. Register 8 holds the distance, and 9 and 10 are scratch. */
+.macro	distance r, bytes
+.ifc \r, zmm
+	vbroadcasti32x4 .Lover_\bytes(%rip), %zmm8
+.endif
+.ifc \r, ymm
+	vbroadcasti128 .Lover_\bytes(%rip), %ymm8
+.endif
+.ifc \r, xmm
+	op2	movdqa, .Lover_\bytes(%rip), %xmm8
+.endif
+.endm
+
+.macro	fold	r, lane, onto:vararg
 	clmul	0x00, %\r\()8, %\r\lane, %\r\()9
 	clmul	0x11, %\r\()8, %\r\lane, %\r\lane
+.ifc \r, zmm
+	vpternlogq $0x96, \onto, %zmm9, %zmm\lane
+.else
 	op3	pxor, %\r\()9, %\r\lane
+	op3	pxor, "\onto", %\r\lane
+.endif
+.endm
+
+.macro	copy	r, at, base
+	load	\r, \at, \base, 10
+	store	\r, 10, \at
+.endm
+
+/* Loads the next bytes of the CRC, and does as much of the copy. */
+.macro	take	r, at, to
+.if PASS == SCATTER
+	copy	\r, \at, SOURCE
+.endif
+	load	\r, \at, FROM, \to
+.if PASS == GATHER
+	store	\r, \to, \at
+.endif
 .endm
 
 .macro	fold_in	r, lane, at
-	fold	\r, \lane
-.if VEX && !COPY
-	op3	pxor, \at(%rdx), %\r\lane
+.if VEX && PASS != GATHER
+.if PASS == SCATTER
+	copy	\r, \at, SOURCE
+.endif
+	fold	\r, \lane, \at(FROM,AT)
 .else
-	take	\at, %\r\()10
-	op3	pxor, %\r\()10, %\r\lane
+	take	\r, \at, 10
+	fold	\r, \lane, %\r\()10
 .endif
 .endm
 
-.macro	advance	bytes
-	add	$\bytes, %rdx
-.if COPY
-	add	$\bytes, %rsi
+.macro	fetch_ahead at, lines:vararg
+.irp	line, \lines
+.if PASS == GATHER
+	prefetcht0 \at+64*\line(AHEAD,AT)
+.elseif PASS == SCATTER
+	prefetchw \at+64*\line(AHEAD,AT)
 .endif
-	sub	$\bytes, %rcx
+.endr
 .endm
 
-.macro	block_xmm at
-.if VEX && COPY
+/*
+ * A block is the bytes at \at. The \first is only loaded.
+ *
+ * With AVX2 the copy takes whole vectors and the lanes are loaded from our own
+ * side, because without VPCLMULQDQ they are only half as wide.
+ */
+.macro	block_xmm at, first=0
+.if VEX && PASS != ALONE
 .irp	n, 0, 1, 2, 3
-	take	\at+32*\n, %ymm10
+.if PASS == GATHER
+	copy	ymm, \at+32*\n, FROM
+.else
+	copy	ymm, \at+32*\n, SOURCE
+.endif
 .endr
 .endif
 .irp	lane, 0, 1, 2, 3, 4, 5, 6, 7
-.if VEX && COPY == GATHER
-	fold	xmm, \lane
-	vpxor	\at+16*\lane(%rsi), %xmm\lane, %xmm\lane
-.elseif VEX
-	fold	xmm, \lane
-	vpxor	\at+16*\lane(%rdx), %xmm\lane, %xmm\lane
-.else
+.if !VEX && \first
+	take	xmm, \at+16*\lane, \lane
+.elseif !VEX
 	fold_in	xmm, \lane, \at+16*\lane
+.elseif PASS == GATHER && \first
+	load	xmm, \at+16*\lane, TO, \lane
+.elseif PASS == GATHER
+	fold	xmm, \lane, \at+16*\lane(TO,AT)
+.elseif \first
+	load	xmm, \at+16*\lane, FROM, \lane
+.else
+	fold	xmm, \lane, \at+16*\lane(FROM,AT)
 .endif
 .endr
 .endm
 
-/* Consumes all whole 128 byte blocks, at least one, into %xmm0. */
-.macro	blocks_xmm
-.irp	lane, 0, 1, 2, 3, 4, 5, 6, 7
-	take	16*\lane, %xmm\lane
+.macro	block_wide r, size, at, first
+.irp	n, 0, 1, 2, 3
+.if \first
+	take	\r, \at+\size*\n, \n
+.else
+	fold_in	\r, \n, \at+\size*\n
+.endif
 .endr
-	op3	pxor, %xmm11, %xmm0
-	op2	movdqa, .Lover_128(%rip), %xmm8
-	advance	128
-	sub	$256, %rcx
-	jb	2f
-1:	block_xmm 0
-	block_xmm 128
-	advance	256
-	jae	1b
-2:	and	$255, %ecx
-	cmp	$128, %ecx
-	jb	7f
-	block_xmm 0
-	advance	128
-7:
-.if VEX && COPY
+.endm
+
+.macro	block_ymm at, first=0
+	fetch_ahead \at, 0, 1
+	block_wide ymm, 32, \at, \first
+.endm
+
+.macro	block_zmm at, first=0
+	fetch_ahead \at, 0, 1, 2, 3
+	block_wide zmm, 64, \at, \first
+.endm
+
+/* These bring a block down to %xmm0 by halves, which keeps the chain of multiplications short. */
+.macro	collapse_xmm
+.if VEX && PASS != ALONE
 	vzeroupper
 .endif
-	op2	movdqa, .Lover_16(%rip), %xmm8
-.irp	lane, 1, 2, 3, 4, 5, 6, 7
-	fold	xmm, 0
-	op3	pxor, %xmm\lane, %xmm0
-.endr
+	distance xmm, 64
+	fold	xmm, 0, %xmm4
+	fold	xmm, 1, %xmm5
+	fold	xmm, 2, %xmm6
+	fold	xmm, 3, %xmm7
+	distance xmm, 32
+	fold	xmm, 0, %xmm2
+	fold	xmm, 1, %xmm3
+	distance xmm, 16
+	fold	xmm, 0, %xmm1
 .endm
 
-.macro	blocks_ymm
-.irp	pair, 0, 1, 2, 3
-	take	32*\pair, %ymm\pair
-.endr
-	vpxor	%ymm11, %ymm0, %ymm0
-	vbroadcasti128 .Lover_128(%rip), %ymm8
-	jmp	2f
-1:
-.irp	pair, 0, 1, 2, 3
-	fold_in	ymm, \pair, 32*\pair
-.endr
-2:	advance	128
-	cmp	$128, %rcx
-	jae	1b
+.macro	collapse_four r, by_two, by_one
+	distance \r, \by_two
+	fold	\r, 0, %\r\()2
+	fold	\r, 1, %\r\()3
+	distance \r, \by_one
+	fold	\r, 0, %\r\()1
+.endm
 
-	vbroadcasti128 .Lover_32(%rip), %ymm8
-.irp	pair, 1, 2, 3
-	fold	ymm, 0
-	vpxor	%ymm\pair, %ymm0, %ymm0
-.endr
+.macro	collapse_last_ymm
 	vextracti128 $1, %ymm0, %xmm1
 	vzeroupper
-	vmovdqa	.Lover_16(%rip), %xmm8
-	fold	xmm, 0
-	vpxor	%xmm1, %xmm0, %xmm0
+	distance xmm, 16
+	fold	xmm, 0, %xmm1
+.endm
+
+.macro	collapse_ymm
+	collapse_four ymm, 64, 32
+	collapse_last_ymm
+.endm
+
+.macro	collapse_zmm
+	collapse_four zmm, 128, 64
+	vextracti64x4 $1, %zmm0, %ymm1
+	distance ymm, 32
+	fold	ymm, 0, %ymm1
+	collapse_last_ymm
+.endm
+
+/* Consumes all whole blocks of \size, at least one, and %xmm11 into %xmm0. */
+.macro	blocks	r, size
+	block_\r 0, first=1
+.ifc \r, zmm
+	vpxorq	%zmm11, %zmm0, %zmm0
+.else
+	op3	pxor, %\r\()11, %\r\()0
+.endif
+	distance \r, \size
+	/* In the loop, AT is at the end of its 256 bytes. */
+	add	$\size + 256, AT
+	jg	2f
+1:	block_\r -256
+.if \size == 128
+	block_\r -128
+.endif
+	add	$256, AT
+	jle	1b
+2:	sub	$256, AT
+.if \size == 128
+	cmp	$-128, AT
+	jg	7f
+	block_\r 0
+	sub	$-128, AT
+7:
+.endif
+	collapse_\r
 .endm
 
 /* From the lane in %xmm0, with .Lover_16 in %xmm8, to the CRC in %eax. */
@@ -193,68 +299,71 @@
 	shr	$32, %rax
 .endm
 
-/*
- * %edi: the CRC so far; %rsi: the destination; %rdx: the source; %rcx: the
- * length; %r8 and %r9: bytes that come before, and are not copied
- */
-.macro	crc_body r, vex, copy
+.macro	crc_loop name, r, size, vex, pass
+SYM_FUNC_START(\name)
 	.set	VEX, \vex
-	.set	COPY, \copy
-	op2	movd, %edi, %xmm11
-	op2	movdqa, .Lover_16(%rip), %xmm8
-	test	%r9, %r9
+	.set	PASS, \pass
+	add	AT, FROM
+.if PASS != ALONE
+	add	AT, TO
+.endif
+.if PASS == SCATTER
+	add	AT, SOURCE
+.endif
+.ifnc \r, xmm
+.if PASS == GATHER
+	add	FROM, AHEAD
+.elseif PASS == SCATTER
+	add	TO, AHEAD
+.endif
+.endif
+	neg	AT
+
+	/* The three fields of struct swr_crc. */
+	op2	movd, (STATE), %xmm11
+	mov	4(STATE), %eax
+	neg	%rax
 	jz	9f
-	add	%r9, %r8
-	neg	%r9
-8:	op2	movdqu, "(%r8,%r9)", %xmm10
+	mov	8(STATE), %r10
+	sub	%rax, %r10
+	distance xmm, 16
+8:	op2	movdqu, (%r10,%rax), %xmm10
 	op3	pxor, %xmm10, %xmm11
-	fold	xmm, 11
-	add	$16, %r9
+	clmul	0x00, %xmm8, %xmm11, %xmm9
+	clmul	0x11, %xmm8, %xmm11, %xmm11
+	op3	pxor, %xmm9, %xmm11
+	add	$16, %rax
 	jnz	8b
 
-9:	cmp	$128, %rcx
-	jb	3f
-	blocks_\r
-	test	%rcx, %rcx
-	jmp	6f
+9:	cmp	$-\size, AT
+	jg	3f
+	blocks	\r, \size
+	test	AT, AT
+	jnz	4f
+6:	reduce
+	RET
 
-3:	take	0, %xmm0
+3:	distance xmm, 16
+	take	xmm, 0, 0
 	op3	pxor, %xmm11, %xmm0
 	jmp	5f
 4:	fold_in	xmm, 0, 0
-5:	advance	16
-6:	jnz	4b
-	reduce
-	RET
+5:	add	$16, AT
+	jnz	4b
+	jmp	6b
+SYM_FUNC_END(\name)
 .endm
 
-SYM_FUNC_START(swr_crc_pclmul)
-	crc_body xmm, vex=0, copy=ALONE
-SYM_FUNC_END(swr_crc_pclmul)
+.macro	crc_loops isa, r, size, vex
+	crc_loop swr_crc_\isa, \r, \size, \vex, ALONE
+	crc_loop swr_crc_gather_\isa, \r, \size, \vex, GATHER
+	crc_loop swr_crc_scatter_\isa, \r, \size, \vex, SCATTER
+.endm
 
-SYM_FUNC_START(swr_crc_copy_pclmul)
-	crc_body xmm, vex=0, copy=SCATTER
-SYM_FUNC_END(swr_crc_copy_pclmul)
-
-SYM_FUNC_START(swr_crc_avx2)
-	crc_body xmm, vex=1, copy=ALONE
-SYM_FUNC_END(swr_crc_avx2)
-
-SYM_FUNC_START(swr_crc_gather_avx2)
-	crc_body xmm, vex=1, copy=GATHER
-SYM_FUNC_END(swr_crc_gather_avx2)
-
-SYM_FUNC_START(swr_crc_scatter_avx2)
-	crc_body xmm, vex=1, copy=SCATTER
-SYM_FUNC_END(swr_crc_scatter_avx2)
-
-SYM_FUNC_START(swr_crc_vpclmul)
-	crc_body ymm, vex=1, copy=ALONE
-SYM_FUNC_END(swr_crc_vpclmul)
-
-SYM_FUNC_START(swr_crc_copy_vpclmul)
-	crc_body ymm, vex=1, copy=SCATTER
-SYM_FUNC_END(swr_crc_copy_vpclmul)
+	crc_loops pclmul, xmm, 128, vex=0
+	crc_loops avx2, xmm, 128, vex=1
+	crc_loops vpclmul, ymm, 128, vex=1
+	crc_loops avx512, zmm, 256, vex=1
 
 .macro	copy_256
 .irp	n, 0, 1, 2, 3, 4, 5, 6, 7

@@ -5,12 +5,15 @@
 
 #include "pure.h"
 
-typedef u32 swr_crc_loop(u32 crc, u8 *to, const u8 *from, size_t len, const u8 *head,
-			 size_t head_len);
+struct swr_crc;
 
-swr_crc_loop swr_crc_pclmul, swr_crc_copy_pclmul;
+typedef u32 swr_crc_loop(const struct swr_crc *crc, u8 *to, const u8 *from, size_t len,
+			 const u8 *source, long ahead);
+
+swr_crc_loop swr_crc_pclmul, swr_crc_gather_pclmul, swr_crc_scatter_pclmul;
 swr_crc_loop swr_crc_avx2, swr_crc_gather_avx2, swr_crc_scatter_avx2;
-swr_crc_loop swr_crc_vpclmul, swr_crc_copy_vpclmul;
+swr_crc_loop swr_crc_vpclmul, swr_crc_gather_vpclmul, swr_crc_scatter_vpclmul;
+swr_crc_loop swr_crc_avx512, swr_crc_gather_avx512, swr_crc_scatter_avx512;
 
 /* This one takes any @len from SWR_COPY_AVX2_MIN up. */
 #define SWR_COPY_AVX2_MIN 256

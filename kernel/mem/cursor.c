@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/sizes.h>
+
 #include "mem/cursor.h"
 
 static bool fail(struct swr_cursor *cursor, enum swr_outcome fault)
@@ -22,7 +24,7 @@ static bool lock_region(struct swr_cursor *cursor, struct swr_region *region)
 }
 
 /* Moves to the next scatter entry that has bytes for us, if its key grants them. */
-static noinline bool enter(struct swr_cursor *cursor)
+static __always_inline bool enter(struct swr_cursor *cursor)
 {
 	const struct swroce_sge *sge = cursor->sge;
 	struct swr_region *region;
@@ -58,29 +60,43 @@ static noinline bool enter(struct swr_cursor *cursor)
 	return true;
 }
 
+static __always_inline bool turn_page(struct swr_cursor *cursor)
+{
+	const struct swr_pages *pages = &cursor->region->pages;
+	u64 size = BIT_ULL(pages->shift), offset = cursor->position & (size - 1);
+	void *const *page = &pages->address[cursor->position >> pages->shift];
+	u32 length = min_t(u64, cursor->entry_left, size - offset);
+
+	if (unlikely(!*page))
+		return fail(cursor, SWR_DENIED_UNMAPPED);
+
+	cursor->extent = *page + offset;
+	cursor->extent_left = length;
+	cursor->position += length;
+	cursor->entry_left -= length;
+	/* A CPU's own prefetching stops at the end of a page. */
+	cursor->ahead = cursor->entry_left && size <= SZ_64K ? page[1] - page[0] : 0;
+	return true;
+}
+
+static noinline bool refill_from_next_entry(struct swr_cursor *cursor)
+{
+	/* A failure leaves the walk between two entries, so it is for good. */
+	if (unlikely(cursor->fault) || !enter(cursor))
+		return false;
+	if (cursor->region->kind != SWR_REGION_DMA)
+		return turn_page(cursor);
+
+	cursor->extent = (u8 *)(uintptr_t)cursor->position;
+	cursor->extent_left = cursor->entry_left;
+	cursor->entry_left = 0;
+	cursor->ahead = 0;
+	return true;
+}
+
 bool swr_cursor_refill(struct swr_cursor *cursor)
 {
-	const struct swr_pages *pages;
-
-	if (!cursor->entry_left && !enter(cursor))
-		return false;
-
-	pages = &cursor->region->pages;
-	if (cursor->region->kind == SWR_REGION_DMA) {
-		cursor->extent = (u8 *)(uintptr_t)cursor->position;
-		cursor->extent_left = cursor->entry_left;
-	} else {
-		u8 *page = pages->address[cursor->position >> pages->shift];
-		u64 size = BIT_ULL(pages->shift), offset = cursor->position & (size - 1);
-
-		if (unlikely(!page))
-			return fail(cursor, SWR_DENIED_UNMAPPED);
-		cursor->extent = page + offset;
-		cursor->extent_left = min_t(u64, cursor->entry_left, size - offset);
-	}
-	cursor->position += cursor->extent_left;
-	cursor->entry_left -= cursor->extent_left;
-	return true;
+	return cursor->entry_left ? turn_page(cursor) : refill_from_next_entry(cursor);
 }
 
 /* Each piece is the widest that its address allows, so that an aligned flag is never torn. */

@@ -12,6 +12,7 @@
 struct swr_cursor {
 	u8 *extent;
 	u32 extent_left;
+	long ahead;		/* from the extent's page to the next one of the walk, or 0 */
 
 	struct swr_region *region;
 	u64 position;		/* of the end of the extent, in the region's pages */
@@ -35,6 +36,7 @@ static inline void swr_cursor_open(struct swr_cursor *cursor, struct swr_table *
 {
 	cursor->extent = span->sge ? NULL : (u8 *)span->bytes + span->offset;
 	cursor->extent_left = span->sge ? 0 : length;
+	cursor->ahead = 0;
 	cursor->region = NULL;
 	cursor->entry_left = 0;
 	cursor->sge = span->sge;
@@ -58,19 +60,28 @@ static inline void swr_cursor_close(struct swr_cursor *cursor)
 	cursor->region = NULL;
 }
 
+/* Whether the next @length bytes, not 0, are in one piece. If it has failed, they are not. */
+static inline bool swr_cursor_has(struct swr_cursor *cursor, u32 length)
+{
+	return cursor->extent_left >= length ||
+	       (!cursor->extent_left && swr_cursor_refill(cursor) && cursor->extent_left >= length);
+}
+
+static inline u8 *swr_cursor_take(struct swr_cursor *cursor, u32 length)
+{
+	cursor->extent += length;
+	cursor->extent_left -= length;
+	return cursor->extent - length;
+}
+
 /* Returns the next bytes and cuts *@length down to how many, or NULL and sets the fault. */
 static inline u8 *swr_cursor_next(struct swr_cursor *cursor, u32 *length)
 {
-	u8 *extent;
-
 	if (!cursor->extent_left && !swr_cursor_refill(cursor))
 		return NULL;
 
-	extent = cursor->extent;
 	*length = min(*length, cursor->extent_left);
-	cursor->extent += *length;
-	cursor->extent_left -= *length;
-	return extent;
+	return swr_cursor_take(cursor, *length);
 }
 
 bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 length);

@@ -10,14 +10,8 @@
 #include "net/address.h"
 #include "net/routing.h"
 
-static DEFINE_READ_MOSTLY_HASHTABLE(addresses, 8);
+DEFINE_READ_MOSTLY_HASHTABLE(swr_addresses, SWR_ADDRESS_BITS);
 static DEFINE_MUTEX(addresses_lock);
-
-static u32 hash_of(const struct net *net, const struct in6_addr *gid)
-{
-	/* The host part, and the subnet for hosts that have the same number in each. */
-	return (__force u32)(gid->s6_addr32[3] ^ gid->s6_addr32[1]) ^ (u32)(uintptr_t)net;
-}
 
 /* The caller keeps @port until a grace period after swr_address_del(). */
 struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
@@ -42,7 +36,7 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 	netdev_hold(netdev, &address->tracker, GFP_KERNEL);
 
 	/* A stacked netdev may have a device of its own, which then comes first. */
-	bucket = &addresses[hash_min(hash_of(port->net, gid), HASH_BITS(addresses))];
+	bucket = swr_address_bucket(port->net, gid);
 	mutex_lock(&addresses_lock);
 	if (netdev == port->netdev)
 		hlist_add_head_rcu(&address->node, bucket);
@@ -80,32 +74,14 @@ void swr_address_del(struct swr_address *address)
 	call_rcu(&address->rcu, free_address);
 }
 
-static bool matches(const struct swr_address *address, const struct net *net,
-		    const struct in6_addr *gid, bool v1)
-{
-	return address->net == net && address->v1 == v1 && ipv6_addr_equal(&address->gid, gid);
-}
-
-/* The address on one netdev. Under RCU. */
-struct swr_address *swr_address_find(const struct net *net, int ifindex,
-				     const struct in6_addr *gid, bool v1)
-{
-	struct swr_address *address;
-
-	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
-		if (matches(address, net, gid, v1) && address->ifindex == ifindex)
-			return address;
-	return NULL;
-}
-
 /* The address on any netdev of the VRF with that ifindex, or with 0 of no VRF. Under RCU. */
 struct swr_address *swr_address_find_local(const struct net *net, int vrf,
 					   const struct in6_addr *gid, bool v1)
 {
 	struct swr_address *address;
 
-	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
-		if (matches(address, net, gid, v1) &&
+	hlist_for_each_entry_rcu(address, swr_address_bucket(net, gid), node)
+		if (swr_address_is(address, net, gid, v1) &&
 		    l3mdev_master_ifindex_rcu(address->netdev) == vrf)
 			return address;
 	return NULL;
@@ -129,8 +105,9 @@ struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
 	if (!netdev || !ipv6_addr_v4mapped(gid) || swr_gid_is_multicast(gid))
 		return NULL;
 
-	hash_for_each_possible_rcu(addresses, address, node, hash_of(net, gid))
-		if (matches(address, net, gid, v1) && wire_of(address->netdev) == wire_of(netdev) &&
+	hlist_for_each_entry_rcu(address, swr_address_bucket(net, gid), node)
+		if (swr_address_is(address, net, gid, v1) &&
+		    wire_of(address->netdev) == wire_of(netdev) &&
 		    l3mdev_master_ifindex_rcu(address->netdev) == l3mdev_master_ifindex_rcu(netdev))
 			return address;
 	return NULL;

@@ -7,10 +7,12 @@
 #ifndef SWR_NET_ADDRESS_H
 #define SWR_NET_ADDRESS_H
 
+#include <linux/hashtable.h>
 #include <net/dst.h>
 #include <net/ipv6.h>
 
 #include "net/port.h"
+#include "pure.h"
 
 /*
  * The input route from one peer, for net/demux.h. A struct dst_cache would take
@@ -39,8 +41,6 @@ struct swr_address {
 struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
 				    const struct in6_addr *gid, bool v1);
 void swr_address_del(struct swr_address *address);
-struct swr_address *swr_address_find(const struct net *net, int ifindex,
-				     const struct in6_addr *gid, bool v1);
 struct swr_address *swr_address_find_local(const struct net *net, int vrf,
 					   const struct in6_addr *gid, bool v1);
 struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
@@ -48,6 +48,44 @@ struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
 
 struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group);
 void swr_address_leave(struct swr_address *address);
+
+/* Every packet that arrives looks its address up, so that is inline. */
+#define SWR_ADDRESS_BITS 8
+extern DECLARE_HASHTABLE(swr_addresses, SWR_ADDRESS_BITS);
+
+static __always_inline struct hlist_head *swr_address_bucket(const struct net *net,
+							     const struct in6_addr *gid)
+{
+	/* The host part, and the subnet for hosts that have the same number in each. */
+	u32 key = (__force u32)(gid->s6_addr32[3] ^ gid->s6_addr32[1]) ^ (u32)(uintptr_t)net;
+
+	return &swr_addresses[hash_32(key, SWR_ADDRESS_BITS)];
+}
+
+static __always_inline bool swr_address_is(const struct swr_address *address, const struct net *net,
+					   const struct in6_addr *gid, bool v1)
+{
+	return address->net == net && address->v1 == v1 && ipv6_addr_equal(&address->gid, gid);
+}
+
+/* The address on one netdev. Under RCU. */
+static __always_inline struct swr_address *swr_address_find(const struct net *net, int ifindex,
+							    const struct in6_addr *gid, bool v1)
+{
+	struct swr_address *address;
+
+	hlist_for_each_entry_rcu(address, swr_address_bucket(net, gid), node)
+		if (swr_address_is(address, net, gid, v1) && address->ifindex == ifindex)
+			return address;
+	return NULL;
+}
+
+/* Stored in the halves in which it is compared, or the CPU would wait for the stores. */
+static __always_inline void swr_gid_set_ipv4(struct in6_addr *gid, __be32 ip)
+{
+	put_unaligned(0, (u64 *)gid);
+	put_unaligned(cpu_to_be64(0xffff00000000ULL | be32_to_cpu(ip)), (__be64 *)gid + 1);
+}
 
 static inline bool swr_gid_is_multicast(const struct in6_addr *gid)
 {

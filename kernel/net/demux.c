@@ -28,13 +28,13 @@ static __always_inline void apply(struct net *net, struct sk_buff *skb, bool ipv
 	const struct swr_address *address;
 	struct swr_arrival *arrival;
 	struct in_device *in_dev;
-	struct in6_addr mapped;
+	struct in6_addr mapped __uninitialized;
 	int filter;
 
 	if (!is_plain(net, skb))
 		return;
 	if (!ipv6) {
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &mapped);
+		swr_gid_set_ipv4(&mapped, ip_hdr(skb)->daddr);
 		gid = &mapped;
 	}
 	address = swr_address_find(net, skb->dev->ifindex, gid, false);

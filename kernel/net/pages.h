@@ -9,7 +9,7 @@
 
 #include <linux/mm_types.h>
 
-#define SWR_POOL_PAGES 16
+#define SWR_POOL_PAGES 32
 
 struct swr_pool {
 	struct page *page;	/* one of @pages, in use up to @used */

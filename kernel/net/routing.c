@@ -86,8 +86,12 @@ void swr_route_set(struct swr_route *route, const struct swr_av *av)
 		route->header_len = SWR_IPV4_LEN + SWR_UDP_LEN;
 	}
 	memcpy(route->header + route->header_len - SWR_UDP_LEN, &udp, sizeof(udp));
-	if (av->v1)
+	if (av->v1) {
 		route->header_len -= SWR_UDP_LEN;
+		swr_icrc_prefix_init_v1(&route->prefix, route->header);
+	} else {
+		swr_icrc_prefix_init(&route->prefix, route->header, route->ipv6);
+	}
 }
 
 /*

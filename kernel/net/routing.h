@@ -45,6 +45,7 @@ struct swr_route {
 		struct iphdr ip4;
 		struct ipv6hdr ip6;
 	};
+	struct swr_icrc_prefix prefix;	/* for @header; each packet fills in the rest */
 };
 
 /* Goes up when something changes that a cached dst knows nothing of. */

@@ -87,7 +87,7 @@ static const struct in6_addr *gid_of(const struct sk_buff *skb, u8 network, stru
 {
 	if (network != SWROCE_NETWORK_IPV4)
 		return &ipv6_hdr(skb)->daddr;
-	ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, spare);
+	swr_gid_set_ipv4(spare, ip_hdr(skb)->daddr);
 	return spare;
 }
 
@@ -186,7 +186,7 @@ static void read_ip_header(struct swr_rx *rx, const struct sk_buff *skb)
 	rx->ip = skb_network_header(skb);
 	rx->looped = is_looped(skb);
 	if (rx->network == SWROCE_NETWORK_IPV4) {
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &rx->from);
+		swr_gid_set_ipv4(&rx->from, ip_hdr(skb)->saddr);
 		rx->ip_id = ntohs(ip_hdr(skb)->id);
 		rx->congested = INET_ECN_is_ce(ip_hdr(skb)->tos);
 	} else {

@@ -3,6 +3,7 @@
 #ifndef SWR_NET_RX_H
 #define SWR_NET_RX_H
 
+#include <linux/ip.h>
 #include <linux/skbuff.h>
 #include <linux/uio.h>
 #include <rdma/swroce-abi.h>
@@ -54,32 +55,64 @@ void swr_reader_copy(struct swr_reader reader, void *to, u32 length);
 void swr_rx_deliver(struct swr_rx *rx);
 bool swr_rx_would_recurse(void);
 
-/* Returns the next bytes, and cuts *@length down to how many are contiguous. */
-static inline const u8 *swr_reader_next(struct swr_reader *reader, u32 *length)
+/* The same as swr_rx_destination(), but quick where an IPv4 packet has come by a plain netdev. */
+static __always_inline const struct swr_address *swr_rx_find(struct net *net,
+							     const struct sk_buff *skb, u8 network)
 {
-	const u8 *extent;
+	const struct swr_address *to = NULL;
+	struct in6_addr gid __uninitialized;
 
+	if (network == SWROCE_NETWORK_IPV4 && !(skb->dev->flags & IFF_LOOPBACK) &&
+	    !netif_is_l3_master(skb->dev)) {
+		swr_gid_set_ipv4(&gid, ip_hdr(skb)->daddr);
+		to = swr_address_find(net, skb->dev->ifindex, &gid, false);
+	}
+	return to ?: swr_rx_destination(net, skb, network);
+}
+
+/* Moves to the piece that has the next byte, and returns how many bytes it has from there. */
+static __always_inline u32 swr_reader_settle(struct swr_reader *reader)
+{
 	while (reader->offset >= reader->piece->iov_len) {
 		reader->offset -= reader->piece->iov_len;
 		reader->piece++;
 	}
-	extent = reader->piece->iov_base + reader->offset;
-	*length = min_t(size_t, *length, reader->piece->iov_len - reader->offset);
-	reader->offset += *length;
-	return extent;
+	return reader->piece->iov_len - reader->offset;
 }
 
-/* Returns @length bytes, not 0, in one piece: in place if possible, else in @spare. */
+/* Returns the next bytes, and cuts *@length down to how many are contiguous. */
+static inline const u8 *swr_reader_next(struct swr_reader *reader, u32 *length)
+{
+	*length = min(*length, swr_reader_settle(reader));
+	reader->offset += *length;
+	return reader->piece->iov_base + reader->offset - *length;
+}
+
+/* Returns the next @length bytes, not 0, if they are in one piece. They remain the next. */
+static __always_inline const u8 *swr_reader_whole(struct swr_reader *reader, u32 length)
+{
+	if (swr_reader_settle(reader) < length)
+		return NULL;
+	return reader->piece->iov_base + reader->offset;
+}
+
+/* The same, but copies them to @spare if they are not. */
 static inline const u8 *swr_reader_peek(struct swr_reader *reader, u32 length, u8 *spare)
 {
-	u32 contiguous = length;
-	const u8 *extent = swr_reader_next(reader, &contiguous);
+	const u8 *bytes = swr_reader_whole(reader, length);
 
-	reader->offset -= contiguous;
-	if (likely(contiguous == length))
-		return extent;
+	if (likely(bytes))
+		return bytes;
 	swr_reader_copy(*reader, spare, length);
 	return spare;
+}
+
+/* Moves on by @packets, of which none is shorter than the current one. */
+static inline void swr_rx_skip(struct swr_rx *rx, u32 packets)
+{
+	rx->at.offset += packets * rx->size;
+	rx->left -= packets * rx->size;
+	rx->ip_id += packets;
 }
 
 /* GSO gives each packet of a batch the next IP ID. */

@@ -86,7 +86,7 @@ static __always_inline unsigned int take_udp(struct net *net, struct sk_buff *sk
 	if (!conntrack_is_done(skb) || !xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
 		return NF_ACCEPT;
 
-	to = swr_rx_destination(net, skb, network_of(family));
+	to = swr_rx_find(net, skb, network_of(family));
 	if (!to)
 		return NF_ACCEPT;
 

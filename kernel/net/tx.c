@@ -353,10 +353,6 @@ bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u
 	};
 	tx->data = page_address(pool->page) + pool->used;
 	tx->limit = min(limit, pool->size - pool->used);
-	if (unlikely(flow->route.av.v1))
-		swr_icrc_prefix_init_v1(&tx->prefix, flow->route.header);
-	else
-		swr_icrc_prefix_init(&tx->prefix, flow->route.header, flow->route.ipv6);
 	return true;
 }
 

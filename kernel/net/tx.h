@@ -68,7 +68,6 @@ struct swr_tx {
 	struct swr_batch batch;
 	u32 limit;		/* on batch.length */
 	u8 *data;		/* the batch's first byte */
-	struct swr_icrc_prefix prefix;
 	struct swr_pool pool;
 };
 
@@ -106,10 +105,10 @@ static inline u16 swr_tx_ip_id(const struct swr_tx *tx)
 	return tx->batch.ip_id + tx->batch.count;
 }
 
-static inline void swr_tx_commit(struct swr_tx *tx, u32 size)
+static inline void swr_tx_commit(struct swr_tx *tx, u32 size, u32 packets)
 {
-	tx->batch.length += size;
-	tx->batch.count++;
+	tx->batch.length += size * packets;
+	tx->batch.count += packets;
 	if (size < tx->batch.segment)
 		tx->limit = 0;
 }

@@ -39,6 +39,14 @@ static bool is_streaming(struct swr_qp *qp)
 	       (tail == linger->cq_tail || swr_cq_has_entries(qp->send_cq));
 }
 
+/* Between two doorbells, the program has been away for less than half as long as one takes. */
+static bool is_back_to_back(u64 before, u64 began)
+{
+	u64 took = ktime_get_ns() - began;
+
+	return began - before < took + took / 2;
+}
+
 /*
  * What a doorbell announces starts at once. If doorbells come back to back we
  * linger: later posts gather in the ring until the program finds its CQ empty
@@ -50,8 +58,8 @@ static bool is_streaming(struct swr_qp *qp)
 bool swr_qp_doorbell(struct swr_qp *qp)
 {
 	struct swr_linger *linger = &qp->linger;
-	bool streaming = false, lingers = false;
-	u64 began, ended;
+	bool streaming = false, eager = false;
+	u64 began, before;
 
 	swr_qp_lock(qp);
 	if (unlikely(qp->dead)) {
@@ -62,6 +70,8 @@ bool swr_qp_doorbell(struct swr_qp *qp)
 		swr_worker_set_owner(qp->worker, false);
 
 	began = qp->turn.now;
+	before = linger->rung_at;
+	linger->rung_at = began;
 	if (linger->until != SWR_NEVER) {
 		linger->eager = gathered(qp) >= (linger->eager ? POSTS_TO_STAY_EAGER :
 								 POSTS_TO_BE_EAGER);
@@ -70,20 +80,16 @@ bool swr_qp_doorbell(struct swr_qp *qp)
 		linger->penalty--;
 	} else if (qp->type == SWR_QP_RC) {
 		streaming = is_streaming(qp);
-		lingers = linger->eager || (streaming && began < READ_ONCE(linger->series_until));
+		eager = linger->eager;
 	}
 	swr_qp_unlock(qp);
 
-	if (lingers) {
+	if (eager || (streaming && is_back_to_back(before, began))) {
 		/* A turn of its own, so that the wait starts after the work above. */
 		swr_qp_lock(qp);
 		if (!qp->dead)
 			start_lingering(qp);
 		swr_qp_unlock(qp);
-	} else if (streaming) {
-		/* Back to back: the program is away for less than half as long as it is here. */
-		ended = ktime_get_ns();
-		WRITE_ONCE(linger->series_until, ended + (ended - began) / 2);
 	}
 	return true;
 }
@@ -95,8 +101,10 @@ static u32 linger_flags(struct swr_qp *qp)
 	if (qp->turn.now < linger->until)
 		return SWROCE_RING_LINGER;
 
+	/* A series that has come to its end is no reason to distrust the next. */
+	if (gathered(qp) < WORTH_THE_WAIT && (gathered(qp) || !linger->eager))
+		linger->penalty = PENALTY;
 	linger->eager = gathered(qp) >= WORTH_THE_WAIT;
-	linger->penalty = gathered(qp) && !linger->eager ? PENALTY : 0;
 	linger->until = SWR_NEVER;
 	return SWROCE_RING_DOORBELL;
 }

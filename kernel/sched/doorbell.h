@@ -13,7 +13,7 @@ struct swr_qp;
 
 struct swr_linger {
 	u64 until;		/* SWR_NEVER if the QP does not linger */
-	u64 series_until;	/* a doorbell before this continues a series of posts */
+	u64 rung_at;		/* when the last doorbell began */
 	u32 posted;		/* the ring's tail when it began to linger */
 	u32 messages;		/* received, as of the last doorbell */
 	u32 cq_tail;		/* of the send CQ, likewise */

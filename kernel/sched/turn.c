@@ -122,8 +122,7 @@ void swr_turn_end(struct swr_qp *qp)
 
 		if (likely(!qp->dead))
 			run(qp);
-		__this_cpu_write(swr_cpus.in_turn, false);
-		spin_unlock(&qp->lock);
+		swr_turn_leave(qp);
 
 		qp = __this_cpu_read(swr_cpus.peer);
 		if (likely(!qp))

@@ -17,6 +17,14 @@ void swr_turn_stop(struct swr_qp *qp);
 void swr_turn_begin(struct swr_qp *qp, bool in_softirq) __acquires(&qp->lock);
 void swr_turn_end(struct swr_qp *qp) __releases(&qp->lock);
 
+/* Ends a turn in which nothing has happened that the QP would act on. */
+static inline void swr_turn_leave(struct swr_qp *qp)
+	__releases(&qp->lock)
+{
+	__this_cpu_write(swr_cpus.in_turn, false);
+	spin_unlock(&qp->lock);
+}
+
 /* A turn in which the caller may change the QP's attributes and state. */
 void swr_qp_lock(struct swr_qp *qp) __acquires(&qp->lock) __acquires(RCU);
 void swr_qp_unlock(struct swr_qp *qp) __releases(&qp->lock) __releases(RCU);

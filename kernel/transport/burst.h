@@ -52,12 +52,12 @@ static inline bool swr_burst_asks(const struct swr_burst *burst, u32 i)
 	       (burst->ack_mask && (psn & burst->ack_mask) == burst->ack_mask);
 }
 
-/* The number of the burst's first packet that is not before the message's last. */
+/* The number of the message's last packet in the burst, or of an earlier one that ends it. */
 static inline u32 swr_burst_middles_end(const struct swr_burst *burst)
 {
 	u32 last = swr_packet_count(burst->length, burst->mtu_shift) - 1 - burst->first;
 
-	return last < burst->count ? last : burst->count;
+	return last < burst->count ? last : burst->count - burst->ack_at_end;
 }
 
 /* Makes burst->pkt the burst's packet number @i. */

@@ -198,26 +198,26 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 		swr_uc_receive(conn, pkt, placed);
 }
 
-/* Whether more of the kind of @last, which has just been received, can go the short way. */
-bool swr_conn_expect_middles(struct swr_conn *conn, const struct swr_pkt *last,
-			     struct swr_middles *middles)
+/* Whether packets with a middle's @opcode could now go the short way. */
+bool swr_conn_expect_middles(struct swr_conn *conn, u8 opcode, struct swr_middles *middles)
 {
 	middles->mtu_shift = conn->attr.mtu_shift;
 	if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
 		return false;
-	if (last->op.kind == SWR_KIND_READ_RESP)
+	if (opcode == SWR_OP_READ_RESP_MIDDLE)
 		return conn->attr.type == SWR_QP_RC && swr_completer_expect(conn, middles);
 	return swr_message_expect(conn, middles);
 }
 
-void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
+/* Returns false if they leave swr_conn_run() nothing to do. */
+bool swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
 			       const struct swr_middles *middles, u32 packets, bool ack_req)
 {
 	trace_swroce_receive(conn, middles->opcode, middles->psn, packets,
 			     packets << conn->attr.mtu_shift);
 	if (middles->opcode == SWR_OP_READ_RESP_MIDDLE) {
 		swr_completer_progress(conn, turn->now, packets);
-		return;
+		return true;
 	}
 
 	conn->rsp.psn += packets;
@@ -226,6 +226,7 @@ void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
 		conn->rsp.syndrome = SWR_ACK_NO_CREDITS;
 		conn->rsp.ack_pending = true;
 	}
+	return ack_req;
 }
 
 /* Most turns are for packets that have arrived, and find nothing to request. */

@@ -122,9 +122,8 @@ void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_state(struct swr_conn *conn, enum swr_state state);
 
 void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt);
-bool swr_conn_expect_middles(struct swr_conn *conn, const struct swr_pkt *last,
-			     struct swr_middles *middles);
-void swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
+bool swr_conn_expect_middles(struct swr_conn *conn, u8 opcode, struct swr_middles *middles);
+bool swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
 			       const struct swr_middles *middles, u32 packets, bool ack_req);
 bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn);
 

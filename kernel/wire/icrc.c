@@ -1,22 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "wire/icrc.h"
 
-#define ZEROS		12
-#define ONES		4
-#define BTH_AT		SWR_ICRC_BTH_AT
-#define UDP_AT		(BTH_AT - SWR_UDP_LEN)
-#define IPV4_AT		SWR_ICRC_IPV4_AT
-#define IPV6_AT		(UDP_AT - SWR_IPV6_LEN)
-#define GRH_AT		(BTH_AT - SWR_IPV6_LEN)
+#define ZEROS 12
+
+/* Entry n is the CRC of the field with its low n + 1 bits set, and of zeros up to the payload. */
+const u32 swr_icrc_psn_flips[24] = {
+	0x77073096, 0x990951ba, 0x9e6495a3, 0x90bf1d91, 0x8d080df5, 0xb6662d3d,
+	0xc0ba6cad, 0x2d02ef8d, 0x3419decc, 0x062fbc4e, 0x6243794a, 0xaa9af342,
+	0xe058e113, 0x75dcc5b1, 0x85a58ab4, 0xbe2612ff, 0xbfe478c8, 0xbc60aca6,
+	0xbb69047a, 0xb57a55c2, 0xa95cf6b2, 0x9111b052, 0xe18b3d92, 0x00be2612,
+};
+
+/* The ID is IPv4's. The first row is for the others. */
+const u32 swr_icrc_id_flips[2][16] = { {}, {
+	0xcf9e17c8, 0x8bd33e19, 0x03496dbb, 0xc90cccbe, 0x86f688f5, 0x19020063,
+	0xfd9a170e, 0xefdb3f95, 0x7aabeb00, 0x8b3b446b, 0xb36b1cfc, 0xc3cbadd2,
+	0x228acf8e, 0x3b790d77, 0x089e8885, 0x6f518361,
+} };
 
 /* Returns the copy of @headers. */
 static __always_inline u8 *begin(struct swr_icrc_prefix *prefix, u32 at, const u8 *headers)
 {
 	u8 *ip = prefix->bytes + at;
 
-	memset(ip - ONES - ZEROS, 0, ZEROS);
-	memset(ip - ONES, 0xff, ONES);
-	memcpy(ip, headers, BTH_AT - at);
+	memset(ip - SWR_ICRC_ONES - ZEROS, 0, ZEROS);
+	memset(ip - SWR_ICRC_ONES, 0xff, SWR_ICRC_ONES);
+	memcpy(ip, headers, SWR_ICRC_BTH_AT - at);
 	prefix->ip = at;
 	return ip;
 }
@@ -39,47 +48,13 @@ static void mask_ipv6(u8 *ip)
 void swr_icrc_prefix_init(struct swr_icrc_prefix *prefix, const u8 *ip, bool ipv6)
 {
 	if (ipv6)
-		mask_ipv6(begin(prefix, IPV6_AT, ip));
+		mask_ipv6(begin(prefix, SWR_ICRC_IPV6_AT, ip));
 	else
-		mask_ipv4(begin(prefix, IPV4_AT, ip));
-	memset(prefix->bytes + UDP_AT + 6, 0xff, 2);	/* checksum */
+		mask_ipv4(begin(prefix, SWR_ICRC_IPV4_AT, ip));
+	memset(prefix->bytes + SWR_ICRC_UDP_AT + 6, 0xff, 2);	/* checksum */
 }
 
 void swr_icrc_prefix_init_v1(struct swr_icrc_prefix *prefix, const u8 *grh)
 {
-	mask_ipv6(begin(prefix, GRH_AT, grh));
-}
-
-/*
- * Once a packet: sets the lengths and the ID as they are on the wire, where
- * the packet has @size bytes from its BTH on.
- */
-void swr_icrc_prefix_fill(struct swr_icrc_prefix *prefix, const u8 *header, u32 header_len,
-			  u32 size, u16 ip_id)
-{
-	u32 udp_len = SWR_UDP_LEN + size, end = BTH_AT + header_len, i;
-	u8 *bytes = prefix->bytes, *bth = bytes + BTH_AT;
-
-	if (prefix->ip == IPV4_AT) {
-		put_unaligned_be32((SWR_IPV4_LEN + udp_len) << 16 | ip_id, bytes + IPV4_AT + 2);
-		put_unaligned_be16(udp_len, bytes + UDP_AT + 4);
-	} else if (prefix->ip == IPV6_AT) {
-		put_unaligned_be16(udp_len, bytes + IPV6_AT + 4);
-		put_unaligned_be16(udp_len, bytes + UDP_AT + 4);
-	} else {
-		put_unaligned_be16(size, bytes + GRH_AT + 4);
-	}
-
-	memcpy(bth, header, SWR_BTH_LEN);
-	i = SWR_BTH_LEN;
-	/* A RETH in one go. */
-	if (header_len >= SWR_BTH_LEN + 16) {
-		memcpy(bth + i, header + i, 16);
-		i += 16;
-	}
-	for (; i < header_len; i += 4)
-		put_unaligned_be32(get_unaligned_be32(header + i), bth + i);
-	bth[4] = 0xff;				/* FECN, BECN and reserved bits */
-	prefix->length = (end - (prefix->ip - ONES) + 15) & ~15U;
-	prefix->start = end - prefix->length;
+	mask_ipv6(begin(prefix, SWR_ICRC_GRH_AT, grh));
 }

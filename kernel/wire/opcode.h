@@ -80,6 +80,7 @@ enum {
 };
 
 #define SWR_BTH_LEN		12
+#define SWR_ACK_LEN		16	/* BTH and AETH */
 #define SWR_MAX_HEADER_LEN	40	/* BTH and AtomicETH */
 #define SWR_ICRC_LEN		4
 #define SWR_MAX_MTU		4096

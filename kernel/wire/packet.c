@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "wire/packet.h"
 
-/* The second byte of the BTH, and a bit of its second word. */
-#define BTH_SOLICITED	0x80
-#define BTH_MIGRATED	0x40
-#define BTH_PAD_SHIFT	4
-#define BTH_VERSION	0x0f
-#define BTH_BECN	0x40000000U
-
 static void parse_extensions(struct swr_pkt *pkt, const u8 *p)
 {
 	u32 flags = pkt->op.flags;
@@ -60,11 +53,11 @@ bool swr_pkt_parse(struct swr_pkt *pkt, const u8 *header, u32 size)
 {
 	u32 overhead, last_word;
 
-	if (size < SWR_BTH_LEN + SWR_ICRC_LEN || size % 4 || (header[1] & BTH_VERSION))
+	if (size < SWR_BTH_LEN + SWR_ICRC_LEN || size % 4 || (header[1] & SWR_BTH_VERSION))
 		return false;
 
 	swr_pkt_set_opcode(pkt, header[0]);
-	overhead = pkt->op.header_len + (header[1] >> BTH_PAD_SHIFT & 3) + SWR_ICRC_LEN;
+	overhead = pkt->op.header_len + (header[1] >> SWR_BTH_PAD_SHIFT & 3) + SWR_ICRC_LEN;
 	if (pkt->op.kind == SWR_KIND_UNKNOWN || size < overhead)
 		return false;
 
@@ -73,7 +66,7 @@ bool swr_pkt_parse(struct swr_pkt *pkt, const u8 *header, u32 size)
 		return false;
 
 	last_word = get_unaligned_be32(header + 8);
-	pkt->solicited = header[1] & BTH_SOLICITED;
+	pkt->solicited = header[1] & SWR_BTH_SOLICITED;
 	pkt->pkey = get_unaligned_be16(header + 2);
 	pkt->qpn = get_unaligned_be32(header + 4) & SWR_QPN_MASK;
 	pkt->ack_req = last_word & SWR_BTH_ACK_REQ;
@@ -83,7 +76,7 @@ bool swr_pkt_parse(struct swr_pkt *pkt, const u8 *header, u32 size)
 	return true;
 }
 
-static void build_extensions(const struct swr_pkt *pkt, u8 *p)
+void swr_pkt_build_extensions(const struct swr_pkt *pkt, u8 *p)
 {
 	u32 flags = pkt->op.flags;
 
@@ -118,22 +111,4 @@ static void build_extensions(const struct swr_pkt *pkt, u8 *p)
 		put_unaligned_be32(pkt->imm, p);
 	if (flags & SWR_HAS_VALUE)
 		memcpy(p, &pkt->value, sizeof(pkt->value));
-}
-
-/* Writes pkt->op.header_len bytes. With no alternate path we are always "migrated". */
-void swr_pkt_build(const struct swr_pkt *pkt, u8 *header)
-{
-	header[0] = pkt->opcode;
-	header[1] = (pkt->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
-		    swr_pkt_pad(pkt) << BTH_PAD_SHIFT;
-	put_unaligned_be16(pkt->pkey, header + 2);
-	put_unaligned_be32(pkt->qpn & SWR_QPN_MASK, header + 4);
-	if (unlikely(pkt->opcode == SWR_OP_CNP)) {
-		header[1] &= ~BTH_MIGRATED;
-		header[4] = BTH_BECN >> 24;
-	}
-	put_unaligned_be32((pkt->ack_req ? SWR_BTH_ACK_REQ : 0) | (pkt->psn & SWR_PSN_MASK),
-			   header + 8);
-	if (pkt->op.header_len > SWR_BTH_LEN)
-		build_extensions(pkt, header + SWR_BTH_LEN);
 }

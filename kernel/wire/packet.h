@@ -12,6 +12,14 @@
 #define SWR_GRH_LEN		40
 #define SWR_CNP_LEN		16	/* of its payload, which is reserved */
 
+/* The second byte of the BTH, and a bit each of its second and third word. */
+#define SWR_BTH_SOLICITED	0x80
+#define SWR_BTH_MIGRATED	0x40
+#define SWR_BTH_PAD_SHIFT	4
+#define SWR_BTH_VERSION		0x0f
+#define SWR_BTH_BECN		0x40000000U
+#define SWR_BTH_ACK_REQ		0x80000000U
+
 /* The syndrome of an AETH: a type, and a code in the low five bits. */
 enum {
 	SWR_AETH_TYPE		= 0xe0,
@@ -78,18 +86,9 @@ static inline void swr_pkt_set_opcode(struct swr_pkt *pkt, u8 opcode)
 	pkt->op = swr_opcodes[opcode];
 }
 
-/*
- * The middle packets of a message have only a BTH, and differ only in its last
- * word. These three let a series of them skip swr_pkt_parse() and swr_pkt_build().
- */
-#define SWR_BTH_ACK_REQ 0x80000000U
-
-static inline bool swr_middle_is(const u8 *bth, u8 opcode, u32 qpn, u32 psn)
+static inline u32 swr_bth_qpn(const u8 *bth)
 {
-	/* No pad and version 0; solicited and migrated may be anything. */
-	return (get_unaligned_be32(bth) & 0xff3fffff) == ((u32)opcode << 24 | SWR_DEFAULT_PKEY) &&
-	       (get_unaligned_be32(bth + 4) & SWR_QPN_MASK) == qpn &&
-	       !((get_unaligned_be32(bth + 8) ^ psn) & SWR_PSN_MASK);
+	return get_unaligned_be32(bth + 4) & SWR_QPN_MASK;
 }
 
 static inline u32 swr_bth_psn(const u8 *bth)
@@ -97,18 +96,68 @@ static inline u32 swr_bth_psn(const u8 *bth)
 	return get_unaligned_be32(bth + 8) & SWR_PSN_MASK;
 }
 
-static inline bool swr_middle_asks(const u8 *bth)
+/*
+ * The middle packets of a message have only a BTH, and differ only in its last
+ * word. These let a series of them skip swr_pkt_parse() and swr_pkt_build().
+ */
+static inline bool swr_opcode_is_middle(u8 opcode)
 {
-	return get_unaligned_be32(bth + 8) & SWR_BTH_ACK_REQ;
+	return swr_opcodes[opcode].flags == SWR_HAS_PAYLOAD;
 }
 
-static inline void swr_middle_follow(u8 *bth, const u8 *before, u32 psn, bool ack_req)
+static inline bool swr_middle_is(const u8 *bth, u8 opcode, u32 qpn, u32 psn)
 {
-	memcpy(bth, before, 8);
+	/* No pad and version 0; solicited and migrated may be anything. */
+	return (get_unaligned_be32(bth) & 0xff3fffff) == ((u32)opcode << 24 | SWR_DEFAULT_PKEY) &&
+	       swr_bth_qpn(bth) == qpn && swr_bth_psn(bth) == (psn & SWR_PSN_MASK);
+}
+
+static inline bool swr_middle_asks(const u8 *bth)
+{
+	return bth[8] & (SWR_BTH_ACK_REQ >> 24);
+}
+
+/* Whether @bth is the same as @first but for AckReq, and has the PSN @psn. */
+static inline bool swr_middle_follows(const u8 *bth, const u8 *first, u32 psn)
+{
+	return !memcmp(bth, first, 8) &&
+	       (get_unaligned_be32(bth + 8) & ~SWR_BTH_ACK_REQ) == (psn & SWR_PSN_MASK);
+}
+
+static __always_inline void swr_middle_follow(u8 *bth, const u8 *first, u32 psn, bool ack_req)
+{
+	memcpy(bth, first, 8);
 	put_unaligned_be32((ack_req ? SWR_BTH_ACK_REQ : 0) | (psn & SWR_PSN_MASK), bth + 8);
 }
 
+/* The whole header of an ACK or NAK. */
+static inline void swr_ack_build(u8 *header, u32 qpn, u32 psn, u8 syndrome, u32 msn)
+{
+	put_unaligned_be32(SWR_OP_ACK << 24 | SWR_BTH_MIGRATED << 16 | SWR_DEFAULT_PKEY, header);
+	put_unaligned_be32(qpn & SWR_QPN_MASK, header + 4);
+	put_unaligned_be32(psn & SWR_PSN_MASK, header + 8);
+	put_unaligned_be32((u32)syndrome << 24 | (msn & SWR_PSN_MASK), header + 12);
+}
+
 bool swr_pkt_parse(struct swr_pkt *pkt, const u8 *header, u32 size);
-void swr_pkt_build(const struct swr_pkt *pkt, u8 *header);
+void swr_pkt_build_extensions(const struct swr_pkt *pkt, u8 *p);
+
+/* Writes pkt->op.header_len bytes. With no alternate path we are always "migrated". */
+static __always_inline void swr_pkt_build(const struct swr_pkt *pkt, u8 *header)
+{
+	header[0] = pkt->opcode;
+	header[1] = (pkt->solicited ? SWR_BTH_SOLICITED : 0) | SWR_BTH_MIGRATED |
+		    swr_pkt_pad(pkt) << SWR_BTH_PAD_SHIFT;
+	put_unaligned_be16(pkt->pkey, header + 2);
+	put_unaligned_be32(pkt->qpn & SWR_QPN_MASK, header + 4);
+	if (unlikely(pkt->opcode == SWR_OP_CNP)) {
+		header[1] &= ~SWR_BTH_MIGRATED;
+		header[4] = SWR_BTH_BECN >> 24;
+	}
+	put_unaligned_be32((pkt->ack_req ? SWR_BTH_ACK_REQ : 0) | (pkt->psn & SWR_PSN_MASK),
+			   header + 8);
+	if (pkt->op.header_len > SWR_BTH_LEN)
+		swr_pkt_build_extensions(pkt, header + SWR_BTH_LEN);
+}
 
 #endif

@@ -27,7 +27,9 @@ static enum swr_isa best_of_cpu(void)
 		return SWR_ISA_NONE;
 	if (!boot_cpu_has(X86_FEATURE_AVX2))
 		return SWR_ISA_PCLMUL;
-	return boot_cpu_has(X86_FEATURE_VPCLMULQDQ) ? SWR_ISA_VPCLMUL : SWR_ISA_AVX2;
+	if (!boot_cpu_has(X86_FEATURE_VPCLMULQDQ))
+		return SWR_ISA_AVX2;
+	return boot_cpu_has(X86_FEATURE_AVX512F) ? SWR_ISA_AVX512 : SWR_ISA_VPCLMUL;
 }
 
 enum operation { CRC, GATHER, SCATTER, COPY };
@@ -43,7 +45,8 @@ static u32 apply(enum operation op, enum swr_isa isa, u32 crc, u8 *to, const u8 
 	if (op == COPY)
 		swr_copy(isa, to, from, length);
 	else
-		swr_crc_add((enum swr_pass)op, isa, &state, to, from, length);
+		swr_crc_add((enum swr_pass)op, isa, &state,
+			    (struct swr_stretch){ to, from, length, from });
 	crc = swr_crc_value(isa, &state);
 	swr_simd_end(&simd);
 	local_bh_enable();

@@ -95,7 +95,8 @@ TEST_F(TimedSwitch, ReadersFareAsWritersDoInASmallBuffer) {
             const Crowd crowd(here, there, qps, opcode, 256 * kKiB);
 
             std::this_thread::sleep_for(1s);
-            return goodput(crowd, 4s);
+            // It counts whole messages, each of which is half a percent of this.
+            return goodput(crowd, 8s);
         };
         const double write = noted("WRITE", measure(IBV_WR_RDMA_WRITE));
 

@@ -44,7 +44,7 @@ bool Node::receive_middle(swr_turn& turn, const Bytes& frame) {
     swr_middles middles;
 
     if (!predicts || frame.size() != SWR_BTH_LEN + mtu + SWR_ICRC_LEN ||
-        !swr_conn_expect_middles(this, &previous, &middles) ||
+        !swr_conn_expect_middles(this, frame[0], &middles) ||
         !swr_middle_is(frame.data(), middles.opcode, attr.qpn, middles.psn))
         return false;
 
@@ -81,7 +81,6 @@ void Node::receive(swr_turn& turn, const Bytes& frame, bool congested) {
         verified = false;
         swr_conn_receive(this, &turn, &pkt);
         incoming = nullptr;
-        previous = pkt;
     }
 }
 

@@ -78,7 +78,6 @@ struct Node : swr_conn {
     swr_rings rings{};
     const Bytes* incoming = nullptr;
     const swr_pkt* incoming_pkt = nullptr;
-    swr_pkt previous{};
     bool verified = false;
 };
 

@@ -44,6 +44,7 @@ typedef __s32 s32;
 #define BIT_ULL(n) (1ULL << (n))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
+#define __ffs(n) ((unsigned long)__builtin_ctzl(n))
 #define barrier() __asm__ volatile("" ::: "memory")
 #define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, v) __atomic_store_n(&(x), v, __ATOMIC_RELAXED)
@@ -53,6 +54,7 @@ typedef __s32 s32;
 #define be32_to_cpu be32toh
 
 #ifndef __cplusplus
+#define static_assert(condition) _Static_assert(condition, #condition)
 #define noinline __attribute__((noinline))
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define min3(a, b, c) min(min(a, b), c)

@@ -27,12 +27,15 @@ u32 add_byte(u32 crc, u8 byte) {
 }
 
 #ifdef __x86_64__
-constexpr swr_isa kIsas[] = {SWR_ISA_NONE, SWR_ISA_PCLMUL, SWR_ISA_AVX2, SWR_ISA_VPCLMUL};
+constexpr swr_isa kIsas[] = {SWR_ISA_NONE, SWR_ISA_PCLMUL, SWR_ISA_AVX2, SWR_ISA_VPCLMUL,
+                             SWR_ISA_AVX512};
 
 bool cpu_has(swr_isa isa) {
-    return isa == SWR_ISA_NONE || (__builtin_cpu_supports("pclmul") &&
-                                   (isa < SWR_ISA_AVX2 || __builtin_cpu_supports("avx2")) &&
-                                   (isa < SWR_ISA_VPCLMUL || __builtin_cpu_supports("vpclmulqdq")));
+    return isa == SWR_ISA_NONE ||
+           (__builtin_cpu_supports("pclmul") &&
+            (isa < SWR_ISA_AVX2 || __builtin_cpu_supports("avx2")) &&
+            (isa < SWR_ISA_VPCLMUL || __builtin_cpu_supports("vpclmulqdq")) &&
+            (isa < SWR_ISA_AVX512 || __builtin_cpu_supports("avx512f")));
 }
 #elif defined(__aarch64__)
 constexpr swr_isa kIsas[] = {SWR_ISA_NONE, SWR_ISA_ARM_CRC32};
@@ -80,7 +83,7 @@ bool gives(u32 seed, u8* to, const u8* from, size_t len, u32 wanted) {
     swr_isa isa = Crc::GetParam();
     swr_crc crc{seed, 0, nullptr};
 
-    swr_crc_add(kPass, isa, &crc, to, from, len);
+    swr_crc_add(kPass, isa, &crc, {to, from, len, from, 4096});
     return swr_crc_value(isa, &crc) == wanted;
 }
 
@@ -94,6 +97,21 @@ TEST_P(Crc, Gather) {
 
 TEST_P(Crc, Scatter) {
     sweep(true, gives<SWR_CRC_SCATTER>);
+}
+
+TEST_P(Crc, ScatterOfOtherBytes) {
+    const Bytes checked = noise(1200, 4), copied = noise(1200, 5);
+    u32 wanted = 7;
+
+    for (size_t len = 0; len < checked.size(); wanted = add_byte(wanted, checked[len++])) {
+        Bytes target(len + 1, kUntouched);
+        swr_crc crc{7, 0, nullptr};
+
+        swr_crc_add(SWR_CRC_SCATTER, GetParam(), &crc,
+                    {target.data(), checked.data(), len, copied.data(), 0});
+        ASSERT_EQ(crc.value, wanted) << len;
+        ASSERT_TRUE(!memcmp(target.data(), copied.data(), len) && target[len] == kUntouched) << len;
+    }
 }
 
 // The sweep meets only some pairs of alignments. These lengths reach every loop on arm64.
@@ -126,7 +144,8 @@ TEST_P(Crc, HeadComesFirst) {
         for (size_t len = 0; len < 600; wanted = add_byte(wanted, source[head + len++])) {
             for (swr_pass pass : {SWR_CRC_ALONE, SWR_CRC_GATHER, SWR_CRC_SCATTER}) {
                 swr_crc crc{7, head, source.data()};
-                swr_crc_add(pass, GetParam(), &crc, target.data(), &source[head], len);
+                swr_crc_add(pass, GetParam(), &crc,
+                            {target.data(), &source[head], len, &source[head], 0});
                 ASSERT_EQ(swr_crc_value(GetParam(), &crc), wanted) << head << " and " << len;
             }
         }
@@ -141,7 +160,7 @@ TEST_P(Crc, Copy) {
 }
 
 std::string isa_name(const testing::TestParamInfo<swr_isa>& info) {
-    return std::array{"Plain", "Pclmul", "Avx2", "Vpclmul", "ArmCrc32"}.at(info.param);
+    return std::array{"Plain", "Pclmul", "Avx2", "Vpclmul", "Avx512", "ArmCrc32"}.at(info.param);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Crc, testing::ValuesIn(kIsas), isa_name);

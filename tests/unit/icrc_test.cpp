@@ -67,6 +67,32 @@ TEST(Icrc, Ipv6MatchesZlib) {
     compare_with_zlib(true);
 }
 
+// Both counters pass every power of two, and wrap.
+TEST(Icrc, SeriesMatchesEachPacketsOwnHeaders) {
+    for (const bool ipv6 : {false, true}) {
+        const Bytes ip = noise(SWR_IPV6_LEN + SWR_UDP_LEN, 1), first = noise(SWR_BTH_LEN, 2);
+        swr_icrc_prefix prefix{};
+        const auto crc_of = [&](u32 psn, u32 ip_id, bool ack_req) {
+            u8 bth[SWR_BTH_LEN];
+
+            swr_middle_follow(bth, first.data(), psn, ack_req);
+            swr_icrc_prefix_fill(&prefix, bth, SWR_BTH_LEN, 1040, ip_id);
+            return crc32_le(0, swr_icrc_prefix_start(&prefix), prefix.length);
+        };
+
+        swr_icrc_prefix_init(&prefix, ip.data(), ipv6);
+        for (u32 bit = 0; bit <= 24; bit++) {
+            u32 psn = (1U << bit) - 3, ip_id = (1U << bit % 17) - 2;
+            swr_icrc_series series = swr_icrc_series_at(&prefix, crc_of(psn, ip_id, bit % 2));
+
+            for (int i = 0; i < 6; i++, swr_icrc_series_step(&series)) {
+                EXPECT_EQ(series.value, crc_of(psn + i, ip_id + i, false)) << bit;
+                EXPECT_EQ(series.value ^ SWR_ICRC_ACK_REQ_FLIP, crc_of(psn + i, ip_id + i, true));
+            }
+        }
+    }
+}
+
 // This program lies under build/, at a depth that depends on the kind of build.
 std::filesystem::path top_of_tree() {
     auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();

@@ -117,6 +117,26 @@ TEST_F(Errors, ReceiveWithABadKey) {
     EXPECT_TRUE(blank(remote.all()));
 }
 
+// The bad entry takes just the middle packet, which has a way of its own.
+TEST_F(Errors, BadKeyInTheMiddleOfAScatterList) {
+    constexpr size_t kMtu = 1024;
+    const auto list_in = [](const Region& region) {
+        return Sges{region.sge(0, kMtu),
+                    {region.address() + kMtu, kMtu, region.mr->lkey ^ 1},
+                    region.sge(2 * kMtu, kMtu)};
+    };
+    const Link sending(near, far), reading(far, near);
+
+    sending.b.receive(list_in(remote));
+    EXPECT_TRUE(failed(sending.a.run({.sges = {local.sge(0, 3 * kMtu)}}), IBV_WC_REM_OP_ERR));
+    EXPECT_TRUE(failed(sending.b.next(), IBV_WC_LOC_PROT_ERR));
+    EXPECT_TRUE(failed(
+        reading.a.run({.opcode = IBV_WR_RDMA_READ, .sges = list_in(remote), .remote = local.at(0)}),
+        IBV_WC_LOC_PROT_ERR));
+    EXPECT_TRUE(same(local.part(0, kMtu), remote.part(0, kMtu)));
+    EXPECT_TRUE(blank(remote.all().subspan(kMtu)));
+}
+
 TEST_F(Errors, EarlierRequestsSucceedAndLaterOnesAreFlushed) {
     const Link link(near, far);
     const Request requests[] = {write_to(remote.at(0), 64, 1), write_to({0, 0}, 64, 2),

@@ -38,7 +38,7 @@ template <swr_pass Pass>
 u32 fused(swr_isa isa, u8* to, const u8* from) {
     swr_crc crc = {.value = ~0U, .head_len = 0, .head = nullptr};
 
-    swr_crc_add(Pass, isa, &crc, to, from, kBlock);
+    swr_crc_add(Pass, isa, &crc, {to, from, kBlock, from, kBlock});
     return ~swr_crc_value(isa, &crc);
 }
 
@@ -55,7 +55,9 @@ std::vector<Variant> variants() {
     add("PCLMULQDQ", SWR_ISA_PCLMUL);
     if (!__builtin_cpu_supports("avx2")) return result;
     add("AVX2", SWR_ISA_AVX2);
-    if (__builtin_cpu_supports("vpclmulqdq")) add("VPCLMULQDQ", SWR_ISA_VPCLMUL);
+    if (!__builtin_cpu_supports("vpclmulqdq")) return result;
+    add("VPCLMULQDQ", SWR_ISA_VPCLMUL);
+    if (__builtin_cpu_supports("avx512f")) add("AVX-512", SWR_ISA_AVX512);
 #endif
     return result;
 }
