@@ -97,10 +97,15 @@ static __always_inline bool review(struct swr_qp *qp, enum swr_side side)
 	return true;
 }
 
+static enum swr_side side_of_burst(const struct swr_burst *burst)
+{
+	return burst->kind == SWR_BURST_REQUEST ? SWR_REQUESTS : SWR_RESPONSES;
+}
+
 /* The part of swr_batching_limit() for a route in doubt. */
 u32 swr_batching_doubt(struct swr_qp *qp, const struct swr_burst *burst)
 {
-	enum swr_side side = burst->kind == SWR_BURST_REQUEST ? SWR_REQUESTS : SWR_RESPONSES;
+	enum swr_side side = side_of_burst(burst);
 	const struct swr_record *own = &qp->batching.own, *shared = &qp->peer->batches;
 	u32 generation = qp->flow.route.generation;
 
@@ -148,23 +153,27 @@ void swr_batching_watch(struct swr_qp *qp, const struct swr_tx *tx)
 	spin_unlock(&peer->lock);
 }
 
-static void lose(struct swr_qp *qp, enum swr_side side)
+/* The peer's record waits for conclude(), as the path may be dead altogether. */
+static void lose_request(struct swr_qp *qp, struct swr_watch *watch)
 {
-	struct swr_watch *watch = &qp->batching.watches[side];
-	bool dear = side == SWR_RESPONSES && time_is_before_jiffies(watch->since + DEAR_COMPLAINT);
-	u8 strikes = dear ? SWR_BATCH_STRIKES : 1;
+	note(&qp->batching.own, 1, qp->flow.route.generation);
+	watch->state = SWR_WATCH_LOST;
+}
+
+/* Being asked again shows that the path is alive. */
+static void lose_reply(struct swr_qp *qp, struct swr_watch *watch)
+{
+	u8 strikes = time_is_before_jiffies(watch->since + DEAR_COMPLAINT) ? SWR_BATCH_STRIKES : 1;
 
 	note(&qp->batching.own, strikes, qp->flow.route.generation);
-	/* The peer's record waits for a sign that the path is alive. Being asked again is one. */
-	watch->state = side == SWR_RESPONSES ? SWR_WATCH_NONE : SWR_WATCH_LOST;
-	if (side == SWR_RESPONSES)
-		tell_peer(qp, watch, strikes);
+	watch->state = SWR_WATCH_NONE;
+	tell_peer(qp, watch, strikes);
 }
 
 /* The first @packets of @burst have gone again. Repairs begin at the oldest that is missing. */
 void swr_batching_resent(struct swr_qp *qp, const struct swr_burst *burst, u32 packets)
 {
-	enum swr_side side = burst->kind == SWR_BURST_REQUEST ? SWR_REQUESTS : SWR_RESPONSES;
+	enum swr_side side = side_of_burst(burst);
 	struct swr_watch *watch = &qp->batching.watches[side];
 	u32 psn = burst->psn + burst->first;
 	s32 ahead = swr_psn_diff(watch->second, psn);
@@ -178,6 +187,9 @@ void swr_batching_resent(struct swr_qp *qp, const struct swr_burst *burst, u32 p
 		/* Another loss may take the batch with it, and so its fate will say nothing. */
 		watch->state = SWR_WATCH_NONE;
 	} else if (ahead < packets) {
-		lose(qp, side);
+		if (side == SWR_REQUESTS)
+			lose_request(qp, watch);
+		else
+			lose_reply(qp, watch);
 	}
 }
