@@ -38,7 +38,7 @@ firewall() {
 }
 
 # set_link MTU SEGMENTATION GRO [singly|qdisc|firewall]
-# With singly, swroce makes no batches, as on a route that takes none.
+# With singly, swroce makes no batches, as on a route that takes none. The firewall stays for good.
 set_link() {
 	local netdev gso=auto
 
@@ -51,8 +51,7 @@ set_link() {
 		[[ ${4-} == qdisc ]] || tc qdisc replace dev $netdev root noqueue
 		[[ ! -e /sys/module/swroce ]] || swroce set "swr${netdev#veth}" gso $gso
 	done
-	[[ ! -e /run/firewall ]] || { nft flush ruleset && rm /run/firewall; }
-	[[ ${4-} != firewall ]] || { firewall && touch /run/firewall; }
+	[[ ${4-} != firewall ]] || firewall
 }
 
 # lose N: each end drops one IPv4 packet in N, at random. With 0 the filter still runs, so that
