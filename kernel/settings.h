@@ -32,6 +32,8 @@ struct swr_settings {
 	u32 direct;		/* copy straight between QPs of one host */
 	u32 linger_us;		/* 0: every post to an idle QP rings the doorbell */
 	u32 poll_ms;		/* 0: no polling mode */
+
+	u32 strict;		/* for the QPs and regions that are made from now on */
 };
 
 #define SWR_MAX_WINDOW 262144
@@ -55,6 +57,7 @@ static inline struct swr_settings swr_default_settings(void)
 		.direct = 1,
 		.linger_us = 20,
 		.poll_ms = 0,
+		.strict = 0,
 	};
 
 	return defaults;

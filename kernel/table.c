@@ -72,6 +72,7 @@ struct swr_entry *swr_table_search(struct swr_table *table, u32 id)
 /* The caller frees the entry after an RCU grace period. */
 void swr_table_remove(struct swr_table *table, struct swr_entry *entry)
 {
+	WRITE_ONCE(table->removed[(u8)entry->id], entry->id);
 	rhashtable_remove_fast(&table->hash, &entry->node, params);
 	atomic_inc(&table->room);
 }

@@ -16,12 +16,19 @@ struct swr_entry {
 struct swr_table {
 	struct rhashtable hash;
 	atomic_t room;
+	u32 removed[256];	/* the latest for each low byte */
 };
 
 int swr_table_init(struct swr_table *table, u32 limit);
 void swr_table_destroy(struct swr_table *table);
 int swr_table_insert(struct swr_table *table, struct swr_entry *entry);
 void swr_table_remove(struct swr_table *table, struct swr_entry *entry);
+
+/* Whether @id was removed not long ago. Only for telling a user so. */
+static inline bool swr_table_had(const struct swr_table *table, u32 id)
+{
+	return id && READ_ONCE(table->removed[(u8)id]) == id;
+}
 
 struct swr_entry *swr_table_search(struct swr_table *table, u32 id);
 

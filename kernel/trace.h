@@ -8,6 +8,7 @@
 
 #include <linux/tracepoint.h>
 
+#include "admin/incidents.h"
 #include "transport/burst.h"
 #include "transport/conn.h"
 
@@ -106,6 +107,29 @@ TRACE_EVENT(swroce_denied,
 	),
 	TP_printk("dev=%u qpn=%u reason=%s", __entry->dev, __entry->qpn,
 		  swr_show_denial(__entry->reason))
+);
+
+TRACE_EVENT(swroce_incident,
+	TP_PROTO(u32 dev, const struct swr_incident *incident),
+	TP_ARGS(dev, incident),
+	TP_STRUCT__entry(
+		__field(u32, dev)
+		__field(u32, qpn)
+		__field(u32, reason)
+		__field(u32, status)
+		__field(u32, error)
+		__field(bool, fatal)
+	),
+	TP_fast_assign(
+		__entry->dev = dev;
+		__entry->qpn = incident->qpn;
+		__entry->reason = incident->cause.reason;
+		__entry->status = incident->status;
+		__entry->error = incident->error;
+		__entry->fatal = incident->fatal;
+	),
+	TP_printk("dev=%u qpn=%u reason=%u status=%u errno=%u fatal=%d", __entry->dev, __entry->qpn,
+		  __entry->reason, __entry->status, __entry->error, __entry->fatal)
 );
 
 #define swr_show_state(state) \

@@ -36,7 +36,8 @@ enum {
 
 struct swr_wqe {
 	u32 length;		/* of the whole message */
-	u32 status;		/* the error that this request will end in */
+	u16 status;		/* the error that this request will end in */
+	u16 reason;		/* and why */
 	u32 psn;		/* these two are set by the requester */
 	u32 packets;
 	struct swroce_send_wqe wr;

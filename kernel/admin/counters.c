@@ -45,6 +45,10 @@ static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 	[SWR_CNT_CNP_HANDLED].name		= "rp_cnp_handled",
 	[SWR_CNT_PATH_CHANGES].name		= "path_changes",
 	[SWR_CNT_BATCH_FALLBACKS].name		= "batch_fallbacks",
+	[SWR_CNT_QP_FAILURES].name		= "qp_failures",
+	[SWR_CNT_ERROR_COMPLETIONS].name	= "error_completions",
+	[SWR_CNT_REFUSED_VERBS].name		= "refused_verbs",
+	[SWR_CNT_INJECTED_FAULTS].name		= "injected_faults",
 };
 
 static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)

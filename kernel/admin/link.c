@@ -30,6 +30,15 @@ static void update_port(struct swr_device *dev)
 	swr_netdev_unlock(dev->engine.port.netdev);
 }
 
+/* For a change that is not the netdev's. */
+void swr_link_update(struct swr_device *dev)
+{
+	rtnl_lock();
+	if (!list_empty(&dev->node))
+		update_port(dev);
+	rtnl_unlock();
+}
+
 static int attach(struct swr_device *dev)
 {
 	struct net_device *netdev = dev->engine.port.netdev;

@@ -3,13 +3,25 @@
 
 #include "admin/netlink.h"
 
+#define DEVICE_POLICY { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 }
+
 static const struct nla_policy get_policy[] = {
-	[SWROCE_ATTR_DEVICE] = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
+	[SWROCE_ATTR_DEVICE] = DEVICE_POLICY,
 };
 
 static const struct nla_policy set_policy[] = {
-	[SWROCE_ATTR_DEVICE] = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
+	[SWROCE_ATTR_DEVICE] = DEVICE_POLICY,
 	[SWROCE_ATTR_SETTINGS] = NLA_POLICY_NESTED(swr_settings_policy),
+};
+
+static const struct nla_policy add_fault_policy[] = {
+	[SWROCE_ATTR_DEVICE] = DEVICE_POLICY,
+	[SWROCE_ATTR_FAULT] = NLA_POLICY_NESTED(swr_fault_policy),
+};
+
+static const struct nla_policy clear_faults_policy[] = {
+	[SWROCE_ATTR_DEVICE] = DEVICE_POLICY,
+	[SWROCE_ATTR_FAULT_ID] = NLA_POLICY_MIN(NLA_U32, 1),
 };
 
 static const struct genl_ops commands[] = {
@@ -28,6 +40,25 @@ static const struct genl_ops commands[] = {
 	}, {
 		.cmd = SWROCE_CMD_GET_PEERS,
 		.dumpit = swr_peers_dump,
+	}, {
+		.cmd = SWROCE_CMD_GET_INCIDENTS,
+		.start = swr_incidents_start,
+		.dumpit = swr_incidents_dump,
+	}, {
+		.cmd = SWROCE_CMD_GET_FAULTS,
+		.dumpit = swr_fault_dump,
+	}, {
+		.cmd = SWROCE_CMD_ADD_FAULT,
+		.doit = swr_fault_add,
+		.policy = add_fault_policy,
+		.maxattr = ARRAY_SIZE(add_fault_policy) - 1,
+		.flags = GENL_UNS_ADMIN_PERM,
+	}, {
+		.cmd = SWROCE_CMD_CLEAR_FAULTS,
+		.doit = swr_fault_clear,
+		.policy = clear_faults_policy,
+		.maxattr = ARRAY_SIZE(clear_faults_policy) - 1,
+		.flags = GENL_UNS_ADMIN_PERM,
 	},
 };
 

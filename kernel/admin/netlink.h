@@ -27,4 +27,14 @@ int swr_settings_set(struct sk_buff *request, struct genl_info *info);
 /* peers.c */
 int swr_peers_dump(struct sk_buff *skb, struct netlink_callback *cb);
 
+/* why.c */
+int swr_incidents_start(struct netlink_callback *cb);
+int swr_incidents_dump(struct sk_buff *skb, struct netlink_callback *cb);
+
+/* fault_commands.c */
+extern const struct nla_policy swr_fault_policy[SWROCE_FAULT_OWNER + 1];
+int swr_fault_add(struct sk_buff *request, struct genl_info *info);
+int swr_fault_clear(struct sk_buff *request, struct genl_info *info);
+int swr_fault_dump(struct sk_buff *skb, struct netlink_callback *cb);
+
 #endif

@@ -42,6 +42,7 @@ static const struct setting settings[SWROCE_SETTING_MAX + 1] = {
 	[SWROCE_SETTING_DIRECT]		 = { RANGE(direct, 0, 1) },
 	[SWROCE_SETTING_LINGER_US]	 = { RANGE(linger_us, 0, 1000) },
 	[SWROCE_SETTING_POLL_MS]	 = { HOST_RANGE(poll_ms, 0, 3600000) },
+	[SWROCE_SETTING_STRICT]		 = { RANGE(strict, 0, 1) },
 };
 
 /* A new field needs a number and a row. */

@@ -49,6 +49,25 @@ void swr_cq_stop(struct swr_cq *cq)
 	swr_ring_set_flags(&cq->ring, SWROCE_RING_DEAD);
 }
 
+static void overrun(struct swr_cq *cq)
+{
+	swr_ring_set_flags(&cq->ring, SWROCE_RING_OVERRUN);
+	queue_work(swr_wq, &cq->overrun_work);
+}
+
+/* An injected error, which is as bad as an overrun unless @fault is 0. With bottom halves off. */
+void swr_cq_break(struct swr_cq *cq, u32 fault)
+{
+	spin_lock(&cq->lock);
+	if (!fault) {
+		queue_work(swr_wq, &cq->overrun_work);
+	} else if (!cq->ring.flags) {
+		WRITE_ONCE(cq->fault, fault);
+		overrun(cq);
+	}
+	spin_unlock(&cq->lock);
+}
+
 /* Sets @index to the entry's. Returns false if the queue has overrun, which is for good. */
 bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe, u32 *index)
 {
@@ -59,10 +78,8 @@ bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe, u32 *index)
 		cqe->timestamp = ktime_get_ns();
 
 	spin_lock(&cq->lock);
-	if (unlikely(swr_ring_used(ring) == ring->entries) && !ring->flags) {
-		swr_ring_set_flags(ring, SWROCE_RING_OVERRUN);
-		queue_work(swr_wq, &cq->overrun_work);
-	}
+	if (unlikely(swr_ring_used(ring) == ring->entries) && !ring->flags)
+		overrun(cq);
 	healthy = !ring->flags;
 	if (likely(healthy)) {
 		*(struct swroce_cqe *)swr_ring_slot(ring, ring->index) = *cqe;
@@ -82,6 +99,17 @@ bool swr_cq_has_entries(struct swr_cq *cq)
 	used = swr_ring_used(&cq->ring);
 	spin_unlock(&cq->lock);
 	return used;
+}
+
+/* Likewise. */
+bool swr_cq_is_armed(struct swr_cq *cq)
+{
+	bool armed;
+
+	spin_lock(&cq->lock);
+	armed = READ_ONCE(cq->ring.shared->arm);
+	spin_unlock(&cq->lock);
+	return armed;
 }
 
 /* Sends the event if @cq is armed with any of @arm_mask. Once for a run of pushes. */

@@ -24,6 +24,7 @@ struct swr_cq {
 	struct swr_ring ring;
 	bool kernel;
 	bool timestamps;
+	u32 fault;		/* the id of the injected one that has broken it, or 0 */
 	int cpu;		/* where a kernel user's handler runs */
 	struct ib_cq *ibcq;
 	struct work_struct handler_work;
@@ -33,7 +34,9 @@ struct swr_cq {
 void swr_cq_init(struct swr_cq *cq, struct ib_cq *ibcq, const struct swr_ring *ring);
 void swr_cq_stop(struct swr_cq *cq);
 bool swr_cq_push(struct swr_cq *cq, struct swroce_cqe *cqe, u32 *index);
+void swr_cq_break(struct swr_cq *cq, u32 fault);
 bool swr_cq_has_entries(struct swr_cq *cq);
+bool swr_cq_is_armed(struct swr_cq *cq);
 void swr_cq_notify(struct swr_cq *cq, u32 arm_mask);
 int swr_cq_move(struct swr_cq *cq, const struct swr_ring *ring, u32 most);
 

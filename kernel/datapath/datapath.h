@@ -63,6 +63,9 @@ static inline u32 swr_batching_limit(struct swr_qp *qp, const struct swr_burst *
 	return swr_batching_doubt(qp, burst);
 }
 
+/* inject.c */
+void swr_inject_packet(struct swr_qp *qp, struct swr_tx *tx);
+
 /* The stack below may want the vector registers itself. */
 static inline void swr_transmit_flush(struct swr_qp *qp)
 {
@@ -71,6 +74,8 @@ static inline void swr_transmit_flush(struct swr_qp *qp)
 	swr_simd_end(&cpu->simd);
 	if (!cpu->tx.batch.segment)
 		return;
+	if (unlikely(qp->watch & SWR_WATCH_PACKETS))
+		swr_inject_packet(qp, &cpu->tx);
 	if (cpu->tx.batch.count > 1 && qp->flow.route.gso == SWR_GSO_AUTO)
 		swr_batching_watch(qp, &cpu->tx);
 	swr_tx_flush(&cpu->tx, &qp->flow, qp->turn.now);

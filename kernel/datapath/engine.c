@@ -3,6 +3,8 @@
 #include "sched/turn.h"
 #include "net/priority.h"
 
+#define STRAYS_PER_SECOND 10
+
 struct workqueue_struct *swr_wq;
 struct workqueue_struct *swr_completion_wq;
 
@@ -49,6 +51,11 @@ int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
 
 	mutex_init(&engine->groups_lock);
 	INIT_LIST_HEAD(&engine->groups);
+	mutex_init(&engine->all_qps_lock);
+	INIT_LIST_HEAD(&engine->all_qps);
+	swr_faults_init(&engine->faults);
+	ratelimit_state_init(&engine->strays, HZ, STRAYS_PER_SECOND);
+	ratelimit_set_flags(&engine->strays, RATELIMIT_MSG_ON_RELEASE);
 	swr_poller_init(&engine->poller);
 	for (int i = 0; i < SWR_NR_BANDS; i++)
 		swr_band_init(&engine->bands[i]);
@@ -65,10 +72,15 @@ int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
 	err = swr_peers_init(&engine->peers);
 	if (err)
 		goto destroy_ahs;
+	err = swr_incidents_init(&engine->incidents);
+	if (err)
+		goto destroy_peers;
 	err = swr_port_init(&engine->port, netdev);
 	if (!err)
 		return 0;
 
+	swr_incidents_destroy(&engine->incidents);
+destroy_peers:
 	swr_peers_destroy(&engine->peers);
 destroy_ahs:
 	swr_table_destroy(&engine->ahs);
@@ -86,6 +98,8 @@ void swr_engine_destroy(struct swr_engine *engine)
 	for (int i = 0; i < SWR_NR_BANDS; i++)
 		swr_band_stop(&engine->bands[i]);
 	synchronize_net();
+	swr_faults_destroy(engine);
+	swr_incidents_destroy(&engine->incidents);
 	/* The addresses' cached routes must go before the namespace can. */
 	rcu_barrier();
 	swr_port_destroy(&engine->port);

@@ -4,9 +4,12 @@
 #define SWR_DATAPATH_ENGINE_H
 
 #include <linux/mutex.h>
+#include <linux/ratelimit.h>
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
 
+#include "admin/faults.h"
+#include "admin/incidents.h"
 #include "datapath/peer.h"
 #include "net/port.h"
 #include "net/routing.h"
@@ -32,6 +35,13 @@ struct swr_engine {
 	struct mutex groups_lock;	/* writers of @groups */
 	struct list_head groups;
 	u32 nr_groups;
+
+	struct mutex all_qps_lock;	/* @all_qps; outside any QP's lock */
+	struct list_head all_qps;
+	struct swr_faults faults;
+	struct swr_incidents incidents;
+	struct ratelimit_state strays;	/* reports of packets for no QP */
+	u32 last_stray;			/* its QP number */
 };
 
 /* An address handle never changes, and is freed after a grace period. */

@@ -9,9 +9,8 @@
  */
 #include <linux/slab.h>
 
+#include "datapath/explain.h"
 #include "datapath/incoming.h"
-#include "mem/cursor.h"
-#include "trace.h"
 
 /* Bytes to copy in one go. Whoever wants to change either region spins meanwhile. */
 #define MAX_COPY 65536U
@@ -25,17 +24,21 @@ struct loopback_desc {
 	struct swroce_sge sge[];	/* or the inline bytes */
 };
 
-/* The peer, if packets to it would only go round through lo. */
+/* The peer, if packets to it would only go round through lo, and neither end needs packets. */
 struct swr_qp *swr_loopback_peer(struct swr_qp *qp)
 {
 	const struct swr_address *address = swr_route_local_address(&qp->flow.route);
+	struct swr_qp *peer;
 
 	if (!address || !swr_setting(swr_qp_settings(qp), direct) ||
 	    !swr_setting(&address->port->settings, direct))
 		return NULL;
 
-	return swr_qp_find(container_of(address->port, struct swr_engine, port),
+	peer = swr_qp_find(container_of(address->port, struct swr_engine, port),
 			   swr_conn_attr(swr_qp_conn(qp))->dest_qpn);
+	if (peer && ((qp->watch | READ_ONCE(peer->watch)) & (SWR_WATCH_PACKETS | SWR_WATCH_STRICT)))
+		return NULL;
+	return peer;
 }
 
 /* How many of the burst's packets its keys grant. */
@@ -52,7 +55,7 @@ static u32 granted_packets(struct swr_qp *qp, const struct swr_burst *burst)
 	}
 	swr_cursor_close(&cursor);
 	if (unlikely(done != bytes))
-		trace_swroce_denied(swr_qp_conn(qp), cursor.fault);
+		swr_blame_span(qp, &burst->source, cursor.fault);
 	return done == bytes ? burst->count : done >> burst->mtu_shift;
 }
 
@@ -157,6 +160,9 @@ static void unpack(struct swr_qp *qp, struct loopback_desc *desc)
 		swr_port_count(&qp->engine->port,
 			       qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE,
 			       burst->count);
+		swr_burst_select(burst, 0);
+		if (!qp->dead)
+			swr_report_wrong_source(qp, &burst->pkt, &desc->from);
 		return;
 	}
 

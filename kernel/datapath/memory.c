@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The transport's accesses to registered memory, other than payloads. */
-#include "datapath/datapath.h"
+#include "datapath/explain.h"
 #include "mem/cursor.h"
-#include "trace.h"
+
+static noinline void blame_range(struct swr_qp *qp, const struct swroce_sge *range, u32 access,
+				 enum swr_outcome outcome)
+{
+	swr_blame_span(qp, &(struct swr_span){ .sge = range, .count = 1, .access = access },
+		       outcome);
+}
 
 static bool key_allows(struct swr_conn *conn, const struct swroce_sge *range, u32 access,
 		       bool whole_region)
@@ -12,7 +18,7 @@ static bool key_allows(struct swr_conn *conn, const struct swroce_sge *range, u3
 
 	outcome = swr_keys_check(&qp->engine->keys, &qp->subject, range, access, whole_region);
 	if (unlikely(outcome))
-		trace_swroce_denied(conn, outcome);
+		blame_range(qp, range, access, outcome);
 	return outcome == SWR_DONE;
 }
 
@@ -56,7 +62,10 @@ bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *orig
 		*original = apply_atomic(word, pkt);
 	swr_cursor_close(&cursor);
 	if (unlikely(!word))
-		trace_swroce_denied(conn, cursor.fault);
+		swr_blame_span(qp, &span, cursor.fault);
+	else if (unlikely(!usable))
+		swr_host_blame(conn, SWROCE_REASON_UNALIGNED_ATOMIC, (uintptr_t)word % sizeof(u64),
+			       0);
 	return usable;
 }
 
@@ -73,7 +82,10 @@ bool swr_host_invalidate(struct swr_conn *conn, u32 rkey)
 {
 	struct swr_qp *qp = swr_conn_qp(conn);
 
-	return swr_region_invalidate(&qp->engine->keys, &qp->subject, rkey, true);
+	if (swr_region_invalidate(&qp->engine->keys, &qp->subject, rkey, true))
+		return true;
+	swr_blame_invalidate(qp, rkey);
+	return false;
 }
 
 enum swroce_wc_status swr_host_local_op(struct swr_conn *conn, const struct swr_wqe *wqe)
@@ -88,5 +100,8 @@ enum swroce_wc_status swr_host_local_op(struct swr_conn *conn, const struct swr_
 		done = swr_region_bind(keys, &qp->subject, &wqe->wr);
 	else
 		done = swr_region_invalidate(keys, &qp->subject, wqe->wr.invalidate_rkey, false);
-	return done ? SWROCE_WC_SUCCESS : SWROCE_WC_MW_BIND_ERR;
+	if (likely(done))
+		return SWROCE_WC_SUCCESS;
+	swr_blame_local_op(qp, &wqe->wr);
+	return SWROCE_WC_MW_BIND_ERR;
 }

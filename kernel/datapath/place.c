@@ -6,8 +6,8 @@
  * its few callers, so that each has a loop with only its own kind of source and
  * check in it.
  */
+#include "datapath/explain.h"
 #include "datapath/incoming.h"
-#include "trace.h"
 
 /* Where a payload is. */
 struct source {
@@ -253,7 +253,7 @@ enum swr_outcome swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt
 		outcome = from_skb(qp, in, to, verified);
 	/* An unverified packet may be corrupt. If it is not, it comes here again. */
 	if (unlikely(swr_is_denied(outcome)) && verified)
-		trace_swroce_denied(conn, outcome);
+		swr_blame_span(qp, to, outcome);
 	return outcome;
 }
 
@@ -263,7 +263,7 @@ bool swr_host_store(struct swr_conn *conn, const struct swr_span *span, const vo
 
 	outcome = from_bytes(swr_conn_qp(conn), bytes, len, span, false, SWR_ISA_NONE);
 	if (unlikely(outcome))
-		trace_swroce_denied(conn, outcome);
+		swr_blame_span(swr_conn_qp(conn), span, outcome);
 	return outcome == SWR_DONE;
 }
 

@@ -4,6 +4,8 @@
 #include <linux/slab.h>
 
 #include "charged.h"
+#include "datapath/inject.h"
+#include "datapath/strict.h"
 #include "sched/turn.h"
 
 static const enum ib_event_type ib_events[SWR_NR_EVENTS] = {
@@ -67,11 +69,16 @@ void swr_qp_reset(struct swr_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 
+	if (qp->strict)
+		swr_strict_abandon(qp);
 	swr_conn_reset(swr_qp_conn(qp));
 	swr_ooo_purge(qp);
 	swr_queues_reset(qp);
 	swr_flow_release(&qp->flow);
-	qp->overrun = false;
+	qp->doom = 0;
+	qp->failed_by = 0;
+	atomic64_set(&qp->struck, 0);
+	bitmap_zero(qp->reported, SWROCE_REASON_MAX + 1);
 }
 
 /* Takes the reference in *@peer, and leaves the one that it had there. */
@@ -89,6 +96,8 @@ void swr_qp_free(struct swr_qp *qp)
 {
 	mem_cgroup_put(qp->memcg);
 	kvfree(qp->sq.copies);
+	put_pid(qp->owner.pid);
+	kvfree(qp->strict);
 	kfree(qp->rings);
 	kfree(qp->rqe);
 	kfree_rcu(qp, rcu);
@@ -111,13 +120,19 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	qp->sq.copy_size = sizeof(struct swr_wqe) + swr_send_tail_size(&config->limits);
 	qp->sq.copies = swr_charged_array(config->sq.entries, qp->sq.copy_size, 0);
 
+	if (config->strict && !swr_strict_init(qp))
+		return false;
 	swr_queues_close(qp);
 	return qp->rqe && qp->sq.copies;
 }
 
 static bool init_transport(struct swr_qp *qp)
 {
-	struct swr_attr attr = { .type = qp->type, .shared_rq = swr_qp_has_srq(qp) };
+	struct swr_attr attr = {
+		.type = qp->type,
+		.shared_rq = swr_qp_has_srq(qp),
+		.strict = qp->strict,
+	};
 
 	qp->rings = kmalloc(swr_conn_rings_size(qp->type), SWR_GFP_CHARGED);
 	if (qp->rings)
@@ -148,6 +163,8 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	qp->engine = engine;
 	qp->ibqp = config->ibqp;
 	qp->worker = config->worker;
+	qp->owner = config->owner;
+	get_pid(qp->owner.pid);
 	qp->type = config->limits.type;
 	qp->subject.pd = config->pd;
 	INIT_WORK(&qp->event_work, deliver_events);
@@ -168,10 +185,14 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	}
 
 	/* Publishing picks the number. In RESET, no packet gets far enough to need it. */
+	mutex_lock(&engine->all_qps_lock);
+	list_add_tail(&qp->node, &engine->all_qps);
 	spin_lock_bh(&qp->lock);
 	qp->subject.qpn = qp->entry.id;
 	swr_conn_attr(swr_qp_conn(qp))->qpn = qp->entry.id;
+	swr_inject_watch(qp);
 	spin_unlock_bh(&qp->lock);
+	mutex_unlock(&engine->all_qps_lock);
 	if (qp->worker)
 		swr_worker_set_owner(qp->worker, true);
 	return qp;
@@ -179,6 +200,9 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 
 void swr_qp_stop(struct swr_qp *qp)
 {
+	mutex_lock(&qp->engine->all_qps_lock);
+	list_del(&qp->node);
+	mutex_unlock(&qp->engine->all_qps_lock);
 	if (rcu_access_pointer(qp->engine->gsi) == qp)
 		RCU_INIT_POINTER(qp->engine->gsi, NULL);
 	else
@@ -186,6 +210,8 @@ void swr_qp_stop(struct swr_qp *qp)
 
 	/* From here a turn does nothing, so it touches no ring and raises no event. */
 	spin_lock_bh(&qp->lock);
+	if (qp->strict)
+		swr_strict_abandon(qp);
 	qp->dead = true;
 	swr_loopback_invalidate(qp);
 	spin_unlock_bh(&qp->lock);

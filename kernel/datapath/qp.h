@@ -30,6 +30,17 @@ struct swr_sq {
 	bool empty;		/* this turn asked for more than was posted */
 };
 
+/* These take a count as the transport's. */
+static inline struct swr_wqe *swr_sq_copy(const struct swr_sq *sq, u32 index)
+{
+	return sq->copies + (size_t)(index & (sq->ring.entries - 1)) * sq->copy_size;
+}
+
+static inline const void *swr_sq_slot(const struct swr_sq *sq, u32 index)
+{
+	return swr_ring_slot(&sq->ring, sq->ring.index + index - sq->retired);
+}
+
 /* A QP's own receive queue, or a shared one. */
 struct swr_rq {
 	spinlock_t lock;	/* of a shared one: @ring and @limit */
@@ -37,7 +48,9 @@ struct swr_rq {
 	const void *pd;
 	u32 max_sge;
 	u32 limit;
+	u32 fault;		/* the id of the injected one that has broken a shared one */
 	struct work_struct *limit_work;
+	struct work_struct *error_work;
 };
 
 /* A peer on this host reads a request's buffers only while this has not changed. */
@@ -58,7 +71,8 @@ struct swr_qp {
 	u8 type;		/* enum swr_qp_type */
 	bool dead;
 	bool deferred;		/* it waits for its worker, and until then sends only ACKs */
-	bool overrun;		/* a CQ has refused a completion */
+	u8 doom;		/* an enum swr_event plus one, with which this turn will fail it */
+	u8 watch;		/* SWR_WATCH_*; may be read without the lock */
 
 	/* The present turn. */
 	struct swr_turn turn;
@@ -101,6 +115,16 @@ struct swr_qp {
 	unsigned long events;	/* enum swr_event, for @event_work to deliver */
 	struct work_struct event_work;
 
+	struct swr_owner owner;	/* who created it, with a reference on the pid */
+	struct swr_cause cause;	/* see swr_host_blame() */
+	u64 failed_recv;	/* the wr_id and status of the receive that it has ended */
+	u8 failed_recv_status;
+	DECLARE_BITMAP(reported, SWROCE_REASON_MAX + 1);	/* since the last reset */
+	struct swr_strict *strict;	/* or NULL */
+	u32 failed_by;		/* the id of the first fault that has failed a request */
+	atomic64_t struck;	/* by one at its peer: an event above the id, or 0 */
+
+	struct list_head node;	/* in the engine's list */
 	struct swr_entry entry;
 	struct swr_engine *engine;
 	struct ib_qp *ibqp;
@@ -123,7 +147,9 @@ struct swr_qp_config {
 	struct swr_rq *srq;	/* in place of the two above */
 	struct swr_cq *send_cq;
 	struct swr_cq *recv_cq;
+	struct swr_owner owner;
 	bool gsi;
+	bool strict;
 };
 
 static inline struct swr_conn *swr_qp_conn(struct swr_qp *qp)
@@ -165,6 +191,7 @@ void swr_qp_free(struct swr_qp *qp);
 void swr_qp_reset(struct swr_qp *qp);
 void swr_qp_set_peer(struct swr_qp *qp, const struct swr_av *av, struct swr_peer **peer);
 
+void swr_rq_break(struct swr_rq *rq, u32 fault);
 int swr_rq_move(struct swr_rq *rq, const struct swr_ring *ring);
 
 #endif

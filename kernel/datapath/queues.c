@@ -1,19 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The transport's view of a QP's rings, and the flags that the rings show in return. */
-#include "datapath/datapath.h"
+#include "datapath/explain.h"
+#include "datapath/inject.h"
+#include "datapath/strict.h"
 
-static struct swr_wqe *copy_at(const struct swr_sq *sq, u32 index)
+static __always_inline struct swr_wqe *snapshot_next(struct swr_sq *sq)
 {
-	return sq->copies + (size_t)(index & (sq->ring.entries - 1)) * sq->copy_size;
-}
-
-static noinline struct swr_wqe *fetch(struct swr_sq *sq)
-{
-	const void *slot = swr_ring_slot(&sq->ring, sq->ring.index + sq->fetched - sq->retired);
-	struct swr_wqe *wqe = copy_at(sq, sq->fetched++);
+	const void *slot = swr_sq_slot(sq, sq->fetched);
+	struct swr_wqe *wqe = swr_sq_copy(sq, sq->fetched++);
 
 	swr_snapshot_send(wqe, slot, &sq->limits);
 	return wqe;
+}
+
+/* What is only fetched to be flushed may be anything. */
+static noinline struct swr_wqe *inspect(struct swr_qp *qp, struct swr_wqe *wqe)
+{
+	if (swr_conn_state(swr_qp_conn(qp)) >= SWR_STATE_SQE)
+		return wqe;
+
+	if (wqe->status) {
+		swr_report_request(qp, wqe, &(struct swr_cause){ .reason = wqe->reason });
+		return wqe;
+	}
+	if (qp->strict)
+		swr_strict_check(qp, wqe);
+	if (qp->watch & SWR_WATCH_WORK)
+		swr_inject_request(qp, wqe);
+	return wqe;
+}
+
+static noinline struct swr_wqe *fetch_watched(struct swr_qp *qp)
+{
+	if (qp->strict && swr_strict_holds(qp))
+		return NULL;
+	return inspect(qp, snapshot_next(&qp->sq));
+}
+
+static noinline struct swr_wqe *fetch(struct swr_qp *qp)
+{
+	struct swr_wqe *wqe;
+
+	if (unlikely(qp->watch))
+		return fetch_watched(qp);
+	wqe = snapshot_next(&qp->sq);
+	return unlikely(wqe->status) ? inspect(qp, wqe) : wqe;
 }
 
 struct swr_wqe *swr_host_send_wqe(struct swr_conn *conn, u32 index)
@@ -21,11 +52,28 @@ struct swr_wqe *swr_host_send_wqe(struct swr_conn *conn, u32 index)
 	struct swr_sq *sq = &swr_conn_qp(conn)->sq;
 
 	if (index != sq->fetched)
-		return copy_at(sq, index);
+		return swr_sq_copy(sq, index);
 	if (swr_ring_posted(&sq->ring) > sq->fetched - sq->retired)
-		return fetch(sq);
+		return fetch(swr_conn_qp(conn));
 	sq->empty = true;
 	return NULL;
+}
+
+static noinline void lose_completion(struct swr_qp *qp, struct swr_cq *cq)
+{
+	struct swr_cause cause = SWR_CAUSE(CQ_OVERRUN, .limit = READ_ONCE(cq->ibcq->cqe));
+
+	if (READ_ONCE(cq->fault))
+		cause = swr_injected(READ_ONCE(cq->fault));
+	swr_qp_doom(qp, SWR_EVENT_FATAL, &cause);
+}
+
+static void finish_error(struct swr_qp *qp, struct swroce_cqe *cqe)
+{
+	if (cqe->status != SWROCE_WC_FLUSH_ERR)
+		swr_port_count(&qp->engine->port, SWR_CNT_ERROR_COMPLETIONS, 1);
+	if (qp->strict)
+		swr_strict_poison(cqe);
 }
 
 /* Returns the SWROCE_ARM_* bits that the completion satisfies. */
@@ -39,8 +87,16 @@ static u8 complete_to(struct swr_qp *qp, struct swr_cq *cq, struct swroce_cqe *c
 		swr_cqe_extra(cqe)->previous = *last;
 	}
 	if (unlikely(!swr_cq_push(cq, cqe, last)))
-		qp->overrun = true;
+		lose_completion(qp, cq);
 	return solicited || cqe->status ? SWROCE_ARM_NEXT | SWROCE_ARM_SOLICITED : SWROCE_ARM_NEXT;
+}
+
+static noinline void fail_send(struct swr_qp *qp, struct swroce_cqe *cqe)
+{
+	swr_loopback_invalidate(qp);
+	if (cqe->vendor_err == SWROCE_REASON_INJECTED && qp->failed_by)
+		swr_inject_at_peer(qp, cqe->status);
+	finish_error(qp, cqe);
 }
 
 void swr_host_retire_send(struct swr_conn *conn, struct swroce_cqe *cqe)
@@ -48,11 +104,14 @@ void swr_host_retire_send(struct swr_conn *conn, struct swroce_cqe *cqe)
 	struct swr_qp *qp = swr_conn_qp(conn);
 
 	if (unlikely(cqe && cqe->status))
-		swr_loopback_invalidate(qp);
+		fail_send(qp, cqe);
 	qp->sq.retired++;
 	swr_ring_release(&qp->sq.ring, 1);
-	if (cqe)
-		qp->send_notify |= complete_to(qp, qp->send_cq, cqe, false);
+	if (!cqe)
+		return;
+	if (unlikely(qp->strict))
+		swr_strict_complete(qp, cqe);
+	qp->send_notify |= complete_to(qp, qp->send_cq, cqe, false);
 }
 
 static const struct swr_rqe *take(struct swr_rq *rq, struct swr_rqe *rqe)
@@ -76,19 +135,35 @@ const struct swr_rqe *swr_host_take_recv(struct swr_conn *conn)
 	struct swr_qp *qp = swr_conn_qp(conn);
 	const struct swr_rqe *rqe;
 
-	if (!swr_qp_has_srq(qp))
-		return take(qp->rq, qp->rqe);
-
-	spin_lock(&qp->rq->lock);
-	rqe = take(qp->rq, qp->rqe);
-	spin_unlock(&qp->rq->lock);
+	if (swr_qp_has_srq(qp)) {
+		spin_lock(&qp->rq->lock);
+		rqe = take(qp->rq, qp->rqe);
+		spin_unlock(&qp->rq->lock);
+	} else {
+		rqe = take(qp->rq, qp->rqe);
+	}
+	if (unlikely(qp->watch & SWR_WATCH_WORK) && rqe)
+		swr_inject_receive(qp);
 	return rqe;
+}
+
+static noinline void fail_recv(struct swr_qp *qp, struct swroce_cqe *cqe)
+{
+	cqe->vendor_err = SWROCE_REASON_FLUSHED;
+	if (cqe->status != SWROCE_WC_FLUSH_ERR) {
+		cqe->vendor_err = qp->cause.reason;
+		qp->failed_recv = cqe->wr_id;
+		qp->failed_recv_status = cqe->status;
+	}
+	finish_error(qp, cqe);
 }
 
 void swr_host_complete_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool solicited)
 {
 	struct swr_qp *qp = swr_conn_qp(conn);
 
+	if (unlikely(cqe->status))
+		fail_recv(qp, cqe);
 	qp->recv_notify |= complete_to(qp, qp->recv_cq, cqe, solicited);
 }
 
@@ -120,24 +195,44 @@ static bool show_flags(struct swr_ring *ring, u32 flags, u32 seen)
 	return swr_ring_posted(ring) > seen;
 }
 
+static u32 flags_of_both(const struct swr_qp *qp)
+{
+	return qp->watch & SWR_WATCH_POSTS ? SWROCE_RING_ASK : 0;
+}
+
+static u32 send_flags(const struct swr_qp *qp, u32 flags)
+{
+	return flags | flags_of_both(qp) | (qp->strict ? SWROCE_RING_STRICT : 0);
+}
+
 static noinline bool update_flags(struct swr_qp *qp)
 {
 	enum swr_state state = qp->turn.state;
-	u32 flags = swr_doorbell_flags(qp);
 	struct swr_sq *sq = &qp->sq;
-	bool missed;
+	bool due = false;
+	u32 flags;
 
-	if (!sq->empty)
-		flags = 0;
-	missed = show_flags(&sq->ring, state < SWR_STATE_RTS ? SWROCE_RING_CLOSED : flags,
-			    sq->fetched - sq->retired);
+	if (unlikely(qp->strict)) {
+		/* Each post rings, and so does the program once it waits. */
+		flags = SWROCE_RING_DOORBELL | SWROCE_RING_LINGER;
+		due = swr_strict_end_turn(qp);
+	} else {
+		flags = swr_doorbell_flags(qp);
+		if (!sq->empty)
+			flags = 0;
+	}
+	if (state < SWR_STATE_RTS)
+		flags = SWROCE_RING_CLOSED;
+	if (unlikely(qp->watch))
+		flags = send_flags(qp, flags);
+	due |= show_flags(&sq->ring, flags, sq->fetched - sq->retired);
 	if (swr_qp_has_srq(qp))
-		return missed;
+		return due;
 
 	flags = state == SWR_STATE_ERR ? SWROCE_RING_DOORBELL : 0;
 	if (state == SWR_STATE_RESET)
 		flags = SWROCE_RING_CLOSED;
-	return show_flags(&qp->own_rq.ring, flags, 0) || missed;
+	return show_flags(&qp->own_rq.ring, flags | flags_of_both(qp), 0) || due;
 }
 
 /*
@@ -160,7 +255,7 @@ bool swr_queues_advertise(struct swr_qp *qp)
 
 void swr_queues_close(struct swr_qp *qp)
 {
-	swr_ring_set_flags(&qp->sq.ring, SWROCE_RING_CLOSED);
+	swr_ring_set_flags(&qp->sq.ring, send_flags(qp, SWROCE_RING_CLOSED));
 	if (!swr_qp_has_srq(qp))
 		swr_ring_set_flags(&qp->own_rq.ring, SWROCE_RING_CLOSED);
 }
@@ -177,8 +272,22 @@ void swr_queues_reset(struct swr_qp *qp)
 	qp->sq.fetched = 0;
 	qp->sq.retired = 0;
 	discard(&qp->sq.ring);
+	if (qp->strict)
+		swr_strict_reset(qp);
 	if (!swr_qp_has_srq(qp))
 		discard(&qp->own_rq.ring);
+}
+
+/* An injected error of a shared queue, for good unless @fault is 0. With bottom halves off. */
+void swr_rq_break(struct swr_rq *rq, u32 fault)
+{
+	spin_lock(&rq->lock);
+	if (!rq->fault) {
+		WRITE_ONCE(rq->fault, fault);
+		swr_ring_set_flags(&rq->ring, fault ? SWROCE_RING_CLOSED : 0);
+		queue_work(swr_wq, rq->error_work);
+	}
+	spin_unlock(&rq->lock);
 }
 
 /* Moves a shared queue's entries to the empty @ring. Its producer must keep still. */
@@ -195,6 +304,7 @@ int swr_rq_move(struct swr_rq *rq, const struct swr_ring *ring)
 			memcpy(swr_ring_slot(&to, i), swr_ring_slot(&rq->ring, rq->ring.index + i),
 			       to.stride);
 		WRITE_ONCE(to.shared->tail, posted);
+		swr_ring_set_flags(&to, rq->ring.flags);
 		rq->ring = to;
 	} else {
 		err = -EINVAL;

@@ -1,12 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a received batch to its QPs. */
+#include "datapath/explain.h"
 #include "datapath/incoming.h"
 #include "datapath/mcast.h"
 #include "sched/turn.h"
 
-static void drop(const struct swr_incoming *in, enum swr_counter reason)
+/* The packet is for no QP, or comes from another than the peer of @qp. */
+static noinline void drop(const struct swr_incoming *in, struct swr_qp *qp)
 {
-	swr_port_count(in->rx->to->port, swr_incoming_verify(in) ? reason : SWR_CNT_RX_ICRC, 1);
+	struct swr_port *port = in->rx->to->port;
+
+	if (!swr_incoming_verify(in)) {
+		swr_port_count(port, SWR_CNT_RX_ICRC, 1);
+	} else if (qp && !qp->dead) {
+		swr_port_count(port, SWR_CNT_RX_BAD_SOURCE, 1);
+		swr_report_wrong_source(qp, &in->pkt, &in->rx->from);
+	} else {
+		swr_port_count(port, SWR_CNT_RX_UNKNOWN_QP, 1);
+		swr_report_stray(container_of(port, struct swr_engine, port), &in->pkt,
+				 &in->rx->from);
+	}
 }
 
 /* All packets of a batch have the same addresses, so this holds for a turn. */
@@ -59,7 +72,7 @@ static __always_inline bool parse(struct swr_incoming *in)
 static __always_inline void feed(struct swr_qp *qp, const struct swr_incoming *in, bool source_ok)
 {
 	if (unlikely(!source_ok)) {
-		drop(in, qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE);
+		drop(in, qp);
 		return;
 	}
 	swr_qp_count_received(qp, in->pkt.len);
@@ -75,7 +88,7 @@ static noinline void feed_groups(struct swr_engine *engine, struct swr_incoming 
 		if (!parse(in))
 			continue;
 		if (!group || in->pkt.qpn != SWR_QPN_MULTICAST) {
-			drop(in, SWR_CNT_RX_UNKNOWN_QP);
+			drop(in, NULL);
 			continue;
 		}
 		list_for_each_entry_rcu(member, &group->members, node) {
@@ -101,7 +114,7 @@ static bool feed_qp(struct swr_engine *engine, struct swr_incoming *in)
 
 	if (unlikely(!qp)) {
 		if (parse(in))
-			drop(in, SWR_CNT_RX_UNKNOWN_QP);
+			drop(in, NULL);
 		return peek_next(in);
 	}
 
@@ -127,6 +140,9 @@ void swr_rx_deliver(struct swr_rx *rx)
 {
 	struct swr_engine *engine = container_of(rx->to->port, struct swr_engine, port);
 	struct swr_incoming in __uninitialized;
+
+	if (unlikely(READ_ONCE(engine->port.down)))
+		return;
 
 	in.rx = rx;
 	in.pkt.congested = rx->congested;

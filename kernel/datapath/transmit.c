@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a burst to packets in a batch, with one pass over the payload. */
-#include "datapath/datapath.h"
+#include "datapath/explain.h"
 #include "mem/cursor.h"
 #include "trace.h"
 
@@ -26,8 +26,15 @@ static noinline_for_stack bool address_datagram(struct swr_qp *qp, struct swr_bu
 	struct swr_flow *flow = &qp->flow;
 	struct swr_av av;
 
-	if (!ah || burst->length > swr_port_mtu(flow->port)) {
-		burst->status = ah ? SWROCE_WC_LOC_LEN_ERR : SWROCE_WC_LOC_QP_OP_ERR;
+	if (unlikely(!ah)) {
+		swr_host_blame(swr_qp_conn(qp), SWROCE_REASON_BAD_ADDRESS_HANDLE, 0, 0);
+		burst->status = SWROCE_WC_LOC_QP_OP_ERR;
+		return false;
+	}
+	if (unlikely(burst->length > swr_port_mtu(flow->port))) {
+		swr_host_blame(swr_qp_conn(qp), SWROCE_REASON_DATAGRAM_TOO_LONG, burst->length,
+			       swr_port_mtu(flow->port));
+		burst->status = SWROCE_WC_LOC_LEN_ERR;
 		return false;
 	}
 
@@ -238,7 +245,7 @@ static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct 
 	swr_cursor_close(&source);
 
 	if (unlikely(burst->status))
-		trace_swroce_denied(swr_qp_conn(qp), source.fault);
+		swr_blame_span(qp, &burst->source, source.fault);
 	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, i));
 	return i;
 }

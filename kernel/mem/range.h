@@ -11,6 +11,7 @@ struct swr_grant {
 	u64 length;
 	const void *pd;
 	u32 key;
+	u32 rkey_flip;		/* the bits in which a remote access's key differs from @key */
 	u32 access;
 	u32 qpn;		/* if not 0, the only QP that may use it */
 	bool valid;
@@ -28,7 +29,9 @@ static inline enum swr_outcome swr_grant_check(const struct swr_grant *grant,
 					       const struct swr_subject *who, u32 key, u64 addr,
 					       u64 length, u32 access)
 {
-	if (unlikely(!grant->valid || grant->key != key))
+	u32 flip = access & SWR_ACCESS_REMOTE ? grant->rkey_flip : 0;
+
+	if (unlikely(!grant->valid || (grant->key ^ flip) != key))
 		return SWR_DENIED_KEY;
 	if (unlikely(grant->pd != who->pd))
 		return SWR_DENIED_PD;

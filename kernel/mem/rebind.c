@@ -60,17 +60,14 @@ static struct swr_region *hold_parent(struct swr_table *keys, const struct swr_s
 				      const struct swroce_send_wqe *wr, struct swr_pages *pages)
 {
 	struct swr_region *parent = swr_region_find(keys, wr->bind.mr_lkey);
-	u32 access = SWR_ACCESS_MW_BIND;
 	bool allowed;
 
 	if (!parent || parent->kind != SWR_REGION_USER)
 		return NULL;
-	if (wr->bind.access & (SWR_ACCESS_REMOTE_WRITE | SWR_ACCESS_REMOTE_ATOMIC))
-		access |= SWR_ACCESS_LOCAL_WRITE;
 
 	swr_region_read_lock(parent);
 	allowed = swr_grant_allows(&parent->grant, who, wr->bind.mr_lkey, wr->bind.addr,
-				   wr->bind.length, access);
+				   wr->bind.length, swr_bind_needs(wr));
 	if (allowed) {
 		atomic_inc(&parent->windows);
 		*pages = parent->pages;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The life of a region, in process context. */
+#include <linux/cred.h>
 #include <linux/mm.h>
 #include <linux/random.h>
 #include <linux/slab.h>
@@ -24,6 +25,8 @@ struct swr_region *swr_region_alloc(enum swr_region_kind kind, const void *pd, s
 
 	rwlock_init(&region->lock);
 	region->kind = kind;
+	region->user = kind == SWR_REGION_DMA || kind == SWR_REGION_FAST ? INVALID_UID :
+									   current_euid();
 	region->grant.pd = pd;
 	region->grant.remote_only = kind >= SWR_REGION_MW1;
 	if (!max_pages)

@@ -10,6 +10,7 @@
 #define SWR_MEM_REGION_H
 
 #include <linux/spinlock.h>
+#include <linux/uidgid.h>
 
 #include "mem/range.h"
 #include "table.h"
@@ -32,6 +33,7 @@ struct swr_pages {
 struct swr_region {
 	struct swr_entry entry;
 	enum swr_region_kind kind;
+	kuid_t user;		/* who may be told of it; none for a kernel user's */
 	atomic_t writers;	/* that have or want the lock */
 	u32 writes;		/* so far */
 	rwlock_t lock;		/* all below; taken with bottom halves off */
@@ -61,6 +63,14 @@ static inline struct swr_region *swr_region_find(struct swr_table *keys, u32 key
 	struct swr_entry *entry = swr_table_find(keys, key >> 8);
 
 	return entry ? container_of(entry, struct swr_region, entry) : NULL;
+}
+
+/* The rights that a bind needs of the region under the window. */
+static inline u32 swr_bind_needs(const struct swroce_send_wqe *wr)
+{
+	bool writes = wr->bind.access & (SWR_ACCESS_REMOTE_WRITE | SWR_ACCESS_REMOTE_ATOMIC);
+
+	return SWR_ACCESS_MW_BIND | (writes ? SWR_ACCESS_LOCAL_WRITE : 0);
 }
 
 /* rebind.c: the work requests that change a grant. They run under RCU, bottom halves off. */

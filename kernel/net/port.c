@@ -24,6 +24,7 @@ int swr_port_init(struct swr_port *port, struct net_device *netdev)
 	port->netdev = netdev;
 	port->settings = swr_default_settings();
 	port->v1 = swr_v1_enabled() && netdev->type == ARPHRD_ETHER;
+	swr_delay_init(&port->delay_line);
 	netdev_hold(netdev, &port->tracker, GFP_KERNEL);
 	return 0;
 }
@@ -91,6 +92,7 @@ int swr_port_open(struct swr_port *port)
 void swr_port_close(struct swr_port *port)
 {
 	ASSERT_RTNL();
+	swr_delay_stop(&port->delay_line);
 	if (port->open)
 		swr_sockets_put(port->net);
 	port->open = false;

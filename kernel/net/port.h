@@ -7,6 +7,7 @@
 #include <linux/percpu.h>
 
 #include "counters.h"
+#include "net/delay.h"
 #include "settings.h"
 
 struct swr_counters {
@@ -19,8 +20,11 @@ struct swr_port {
 	struct net *net;		/* pinned from swr_port_open() on */
 	bool v1;			/* also speaks RoCE v1 */
 	bool open;			/* under RTNL */
+	bool impaired;			/* a fault may strike a packet, so each goes singly */
+	u32 down;			/* the id of the fault that holds it down, or 0 */
 	struct swr_settings settings;
 	struct swr_counters __percpu *counters;
+	struct swr_delay_line delay_line;
 };
 
 int swr_port_init(struct swr_port *port, struct net_device *netdev);
@@ -29,6 +33,12 @@ int swr_port_open(struct swr_port *port);
 void swr_port_close(struct swr_port *port);
 u32 swr_port_mtu(const struct swr_port *port);
 u64 swr_port_read_counter(const struct swr_port *port, enum swr_counter counter);
+
+static inline bool swr_port_is_active(const struct swr_port *port)
+{
+	return netif_running(port->netdev) && netif_carrier_ok(port->netdev) &&
+	       !READ_ONCE(port->down);
+}
 
 static inline void swr_port_count(struct swr_port *port, enum swr_counter counter, u32 n)
 {

@@ -19,9 +19,11 @@ void swr_routes_invalidate(void)
 }
 
 /* What SWR_GSO_AUTO leaves open is for datapath/batching.c to learn, which takes RC. */
-static enum swr_gso batching_of(const struct swr_route *route, enum swr_gso setting)
+static enum swr_gso batching_of(const struct swr_route *route, const struct swr_port *port)
 {
-	if (dst_xfrm(route->dst))
+	enum swr_gso setting = swr_setting(&port->settings, gso);
+
+	if (dst_xfrm(route->dst) || READ_ONCE(port->impaired))
 		return SWR_GSO_NEVER;
 	if (setting != SWR_GSO_AUTO)
 		return setting;
@@ -260,7 +262,7 @@ struct net_device *swr_route_resolve(struct swr_route *route)
 	ect = route->reacts_to_cnps && swr_setting(&source->port->settings, ecn);
 	swr_route_set_class(route, route->header, traffic_class(av) | (ect ? INET_ECN_ECT_0 : 0));
 	route->local_ifindex = local_ifindex(route, source);
-	route->gso = batching_of(route, swr_setting(&source->port->settings, gso));
+	route->gso = batching_of(route, source->port);
 	if (!route->ipv6) {
 		route->ip4.ttl = av->hop_limit ?: ip4_dst_hoplimit(route->dst);
 	} else if (IS_ENABLED(CONFIG_IPV6)) {

@@ -70,7 +70,7 @@ static void stall(struct swr_flow *flow, u64 now)
 }
 
 /* An skb with the route's headers, and room for @linear bytes after them. */
-static struct sk_buff *new_skb(const struct swr_route *route, u32 linear)
+static __always_inline struct sk_buff *new_skb(const struct swr_route *route, u32 linear)
 {
 	u32 headroom = LL_RESERVED_SPACE(route->netdev) + (route->dst ? route->dst->header_len : 0);
 	u32 size = SKB_DATA_ALIGN(headroom + sizeof(route->header) + linear) +
@@ -96,7 +96,8 @@ static struct sk_buff *new_skb(const struct swr_route *route, u32 linear)
 	return skb;
 }
 
-static struct sk_buff *wrap(const struct swr_route *route, const struct swr_batch *batch)
+static __always_inline struct sk_buff *wrap(const struct swr_route *route,
+					    const struct swr_batch *batch)
 {
 	u32 linear = batch->length <= COPY_BREAK ? batch->length : 0;
 	struct sk_buff *skb = new_skb(route, linear);
@@ -202,6 +203,14 @@ static void classify_as_cnp(const struct swr_flow *flow, struct sk_buff *skb)
 			    swr_setting(settings, cnp_dscp) << 2 | INET_ECN_ECT_0);
 }
 
+static __always_inline void finish_udp(struct sk_buff *skb, const struct swr_route *route,
+				       const struct swr_batch *batch)
+{
+	udp_hdr(skb)->len = htons(SWR_UDP_LEN + batch->length);
+	if (batch->count > 1)
+		describe_segments(skb, route, batch);
+}
+
 static int output(struct swr_flow *flow, const struct swr_batch *batch)
 {
 	const struct swr_route *route = &flow->route;
@@ -221,9 +230,7 @@ static int output(struct swr_flow *flow, const struct swr_batch *batch)
 	if (unlikely(route->av.v1)) {
 		err = swr_v1_output(route->netdev, route->av.dst_mac, skb);
 	} else {
-		udp_hdr(skb)->len = htons(SWR_UDP_LEN + batch->length);
-		if (batch->count > 1)
-			describe_segments(skb, route, batch);
+		finish_udp(skb, route, batch);
 		err = output_ip(route, skb, batch->ip_id);
 	}
 
@@ -281,10 +288,12 @@ static __always_inline bool transmit(struct swr_flow *flow, const struct swr_bat
 			err = -ENOBUFS;
 		}
 		outcome = SWR_CNT_TX_PACKETS;
-		if (unlikely(err < 0))
+		if (unlikely(err < 0)) {
 			outcome = err == -EMSGSIZE ? SWR_CNT_TX_MTU_EXCEEDED : SWR_CNT_TX_DROPPED;
-		else if (likely(!(batch->contents & SWR_BATCH_CNP)))
+			swr_flow_note_drop(flow, 0);
+		} else if (likely(!(batch->contents & SWR_BATCH_CNP))) {
 			flow->dropping = false;
+		}
 		swr_port_count(flow->port, SWR_CNT_TX_BATCHES, err >= 0);
 	}
 	if (likely(!flow->retry_at))
@@ -325,6 +334,7 @@ void swr_flow_resume(struct swr_flow *flow, u64 now)
 			return;
 		}
 		swr_port_count(flow->port, SWR_CNT_TX_DROPPED, flow->requeued.count);
+		swr_flow_note_drop(flow, 0);
 		flow->dropping = true;
 	}
 	drop_requeued(flow);
@@ -379,4 +389,41 @@ void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now)
 			tx->pool.used = ALIGN(batch->offset + batch->length, SMP_CACHE_BYTES);
 	}
 	*batch = (struct swr_batch){};
+}
+
+static bool delay(struct swr_flow *flow, const struct swr_batch *batch, u64 due)
+{
+	const struct swr_route *route = &flow->route;
+	struct sk_buff *skb = wrap(route, batch);
+
+	/* Or each packet could keep a page of 64 KiB. */
+	if (!skb || skb_linearize(skb)) {
+		kfree_skb(skb);
+		return false;
+	}
+	if (batch->contents & SWR_BATCH_CNP)
+		classify_as_cnp(flow, skb);
+	if (!route->av.v1)
+		finish_udp(skb, route, batch);
+	if (!route->ipv6)
+		ip_hdr(skb)->id = htons(batch->ip_id);
+	return swr_delay_add(&flow->port->delay_line, skb, route, due);
+}
+
+/*
+ * For an injected fault. The batch leaves at @due, or with 0 never. To its flow
+ * it has left already, as if the network were at fault.
+ */
+void swr_tx_divert(struct swr_tx *tx, struct swr_flow *flow, u64 due)
+{
+	struct swr_batch *batch = &tx->batch;
+
+	if (!flow->route.netdev || exceeds_mtu(&flow->route, batch))
+		return;
+
+	swr_port_count(flow->port, due && !delay(flow, batch, due) ? SWR_CNT_TX_DROPPED :
+								     SWR_CNT_TX_PACKETS,
+		       batch->count);
+	flow->ip_id += batch->count;
+	batch->count = 0;
 }

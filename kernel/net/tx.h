@@ -60,6 +60,8 @@ struct swr_flow {
 	u64 retry_at;			/* or 0 */
 	u16 retries;			/* since a batch was last sent */
 	bool dropping;			/* we gave up on a batch, and none has gone since */
+	unsigned long dropped_at;	/* jiffies; when this host last dropped a batch, or 0 */
+	u32 dropped_by;			/* the id of the fault that did it, or 0 */
 	struct swr_batch requeued;	/* with a reference on its page, if it has one */
 };
 
@@ -79,6 +81,13 @@ void swr_flow_retry_later(struct swr_flow *flow, u64 now);
 bool swr_tx_start(struct swr_tx *tx, struct swr_flow *flow, u64 now, u32 size, u32 coming,
 		  u32 most);
 void swr_tx_flush(struct swr_tx *tx, struct swr_flow *flow, u64 now);
+void swr_tx_divert(struct swr_tx *tx, struct swr_flow *flow, u64 due);
+
+static inline void swr_flow_note_drop(struct swr_flow *flow, u32 fault)
+{
+	flow->dropped_at = jiffies ?: 1;
+	flow->dropped_by = fault;
+}
 
 /* Whether this CPU may send next in the stream. If not, the flow will try again. */
 static inline bool swr_flow_in_order(struct swr_flow *flow, bool requests, u64 now)

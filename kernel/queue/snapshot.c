@@ -52,25 +52,32 @@ static u64 copy_list(struct swroce_sge *to, const struct swroce_sge *from, u32 c
 	return length;
 }
 
-static enum swroce_wc_status copy_payload(struct swr_wqe *wqe, const void *tail)
+static void reject(struct swr_wqe *wqe, enum swroce_wc_status status, enum swroce_reason reason)
+{
+	wqe->status = status;
+	wqe->reason = reason;
+}
+
+static void copy_payload(struct swr_wqe *wqe, const void *tail)
 {
 	u64 length;
 
 	if (wqe->wr.flags & SWROCE_SEND_INLINE) {
 		memcpy(wqe->sge, tail, wqe->wr.count);
 		wqe->length = wqe->wr.count;
-		return SWROCE_WC_SUCCESS;
+		return;
 	}
 
 	length = copy_list(wqe->sge, tail, wqe->wr.count);
 	if (BIT(wqe->wr.opcode) & ATOMICS) {
 		wqe->length = sizeof(u64);
-		return length < sizeof(u64) ? SWROCE_WC_LOC_LEN_ERR : SWROCE_WC_SUCCESS;
+		if (length < sizeof(u64))
+			reject(wqe, SWROCE_WC_LOC_LEN_ERR, SWROCE_REASON_ATOMIC_TOO_SHORT);
+	} else if (length > SWROCE_MAX_MSG_SIZE) {
+		reject(wqe, SWROCE_WC_LOC_LEN_ERR, SWROCE_REASON_MESSAGE_TOO_LONG);
+	} else {
+		wqe->length = length;
 	}
-	if (length > SWROCE_MAX_MSG_SIZE)
-		return SWROCE_WC_LOC_LEN_ERR;
-	wqe->length = length;
-	return SWROCE_WC_SUCCESS;
 }
 
 /* A bad request gets a status, and is safe to look at all the same. */
@@ -82,17 +89,18 @@ void swr_snapshot_send(struct swr_wqe *wqe, const void *slot, const struct swr_s
 	barrier();
 	wqe->length = 0;
 	wqe->status = SWROCE_WC_SUCCESS;
+	wqe->reason = SWROCE_REASON_NONE;
 
 	if (unlikely(!swr_send_is_valid(&wqe->wr, limits))) {
 		wqe->wr = (struct swroce_send_wqe){ .wr_id = wqe->wr.wr_id };
-		wqe->status = SWROCE_WC_LOC_QP_OP_ERR;
+		reject(wqe, SWROCE_WC_LOC_QP_OP_ERR, SWROCE_REASON_MALFORMED_REQUEST);
 		return;
 	}
 
 	if (limits->signal_all)
 		wqe->wr.flags |= SWROCE_SEND_SIGNALED;
 	if (BIT(wqe->wr.opcode) & HAS_LIST)
-		wqe->status = copy_payload(wqe, wr + 1);
+		copy_payload(wqe, wr + 1);
 	else
 		wqe->wr.count = 0;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "datapath/strict.h"
 #include "sched/turn.h"
 
 /* Posts that must have gathered by the timer, or lingering only delayed them. */
@@ -72,7 +73,9 @@ bool swr_qp_doorbell(struct swr_qp *qp)
 	began = qp->turn.now;
 	before = linger->rung_at;
 	linger->rung_at = began;
-	if (linger->until != SWR_NEVER) {
+	if (unlikely(qp->strict)) {
+		swr_strict_doorbell(qp);
+	} else if (linger->until != SWR_NEVER) {
 		linger->eager = gathered(qp) >= (linger->eager ? POSTS_TO_STAY_EAGER :
 								 POSTS_TO_BE_EAGER);
 		linger->until = SWR_NEVER;

@@ -59,11 +59,18 @@ static void arm_timer(struct swr_qp *qp)
 			       min_t(u64, wait / 4, MAX_SLACK_NS), HRTIMER_MODE_ABS_SOFT);
 }
 
-static noinline void fail_for_overrun(struct swr_qp *qp)
+/* Returns whether the QP has failed just now. */
+static noinline bool meet_doom(struct swr_qp *qp)
 {
-	swr_host_event(swr_qp_conn(qp), SWR_EVENT_FATAL);
-	swr_conn_set_state(swr_qp_conn(qp), SWR_STATE_ERR);
+	enum swr_event event = qp->doom - 1;
+
+	qp->doom = 0;
+	if (qp->turn.state == SWR_STATE_ERR)
+		return false;
+	swr_host_event(swr_qp_conn(qp), event);
+	swr_conn_fail(swr_qp_conn(qp), SWR_STATE_ERR);
 	qp->turn.state = SWR_STATE_ERR;
+	return true;
 }
 
 static void run(struct swr_qp *qp)
@@ -87,10 +94,8 @@ static void run(struct swr_qp *qp)
 	if (spent && qp->in_softirq)
 		swr_budget_spend(spent);
 
-	if (unlikely(qp->overrun) && turn->state != SWR_STATE_ERR) {
-		fail_for_overrun(qp);
-		again = true;
-	}
+	if (unlikely(qp->doom))
+		again |= meet_doom(qp);
 	again |= swr_queues_advertise(qp);
 	if (qp->send_notify | qp->recv_notify)
 		swr_queues_notify(qp);

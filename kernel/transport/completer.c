@@ -8,7 +8,7 @@ static struct swr_wqe *oldest(struct swr_conn *conn)
 }
 
 static __always_inline void retire(struct swr_conn *conn, const struct swr_wqe *wqe,
-				   enum swroce_wc_status status)
+				   enum swroce_wc_status status, enum swroce_reason reason)
 {
 	struct swr_requester *req = &conn->req;
 
@@ -18,6 +18,7 @@ static __always_inline void retire(struct swr_conn *conn, const struct swr_wqe *
 			.byte_len = status ? 0 : wqe->length,
 			.status = status,
 			.opcode = swr_request_types[wqe->wr.opcode].wc_opcode,
+			.vendor_err = reason,
 		};
 
 		swr_host_retire_send(conn, &cqe);
@@ -32,11 +33,27 @@ static __always_inline void retire(struct swr_conn *conn, const struct swr_wqe *
 	req->head++;
 }
 
-/* Ends the oldest request with @status. Only an RC QP loses its receive queue with it. */
+/* @wqe will end with @status when its turn comes. The host has been told the cause. */
+void swr_completer_condemn(struct swr_conn *conn, struct swr_wqe *wqe, enum swroce_wc_status status)
+{
+	wqe->status = status;
+	wqe->reason = swr_host_report_request(conn, wqe);
+}
+
+/* Only an RC QP loses its receive queue with a request. */
+static noinline void retire_in_error(struct swr_conn *conn, const struct swr_wqe *wqe)
+{
+	retire(conn, wqe, wqe->status, wqe->reason);
+	swr_conn_fail(conn, conn->attr.type == SWR_QP_RC ? SWR_STATE_ERR : SWR_STATE_SQE);
+}
+
+/* Ends the oldest request with @status. The host has been told the cause. */
 void swr_completer_fail(struct swr_conn *conn, enum swroce_wc_status status)
 {
-	retire(conn, oldest(conn), status);
-	swr_conn_set_state(conn, conn->attr.type == SWR_QP_RC ? SWR_STATE_ERR : SWR_STATE_SQE);
+	struct swr_wqe *wqe = oldest(conn);
+
+	swr_completer_condemn(conn, wqe, status);
+	retire_in_error(conn, wqe);
 }
 
 /* Completes requests from the oldest on, as far as they are finished. */
@@ -48,12 +65,12 @@ void swr_completer_retire(struct swr_conn *conn)
 		const struct swr_wqe *wqe = oldest(conn);
 
 		if (unlikely(wqe->status)) {
-			swr_completer_fail(conn, wqe->status);
+			retire_in_error(conn, wqe);
 			return;
 		}
 		if (req->psn_unacked - wqe->psn < wqe->packets)
 			return;
-		retire(conn, wqe, SWROCE_WC_SUCCESS);
+		retire(conn, wqe, SWROCE_WC_SUCCESS, SWROCE_REASON_NONE);
 	}
 }
 
@@ -64,7 +81,7 @@ void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn)
 
 		if (!wqe)
 			return;
-		retire(conn, wqe, SWROCE_WC_FLUSH_ERR);
+		retire(conn, wqe, SWROCE_WC_FLUSH_ERR, SWROCE_REASON_FLUSHED);
 	}
 }
 
@@ -151,6 +168,21 @@ bool swr_completer_expect(struct swr_conn *conn, struct swr_middles *middles)
 	return middles->packets;
 }
 
+static noinline int bad_response(struct swr_conn *conn, const struct swr_wqe *wqe,
+				 const struct swr_pkt *pkt)
+{
+	u32 left = wqe->length - ((conn->req.psn_unacked - wqe->psn) << conn->attr.mtu_shift);
+
+	if (pkt->op.kind != SWR_KIND_READ_RESP || swr_answer_to(wqe) != SWR_ANSWER_READ_RESP)
+		swr_host_blame(conn, SWROCE_REASON_BAD_RESPONSE, pkt->opcode, 0);
+	else if (pkt->len > swr_mtu(conn) ||
+		 (pkt->len < swr_mtu(conn) && !(pkt->op.flags & SWR_LAST)))
+		swr_blame_mtu(conn, pkt->len);
+	else
+		swr_host_blame(conn, SWROCE_REASON_WRONG_LENGTH, pkt->len, left);
+	return SWROCE_WC_BAD_RESP_ERR;
+}
+
 /* Returns a status, or RESULT_LOST. */
 #define RESULT_LOST -1
 static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const struct swr_pkt *pkt)
@@ -160,16 +192,16 @@ static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const s
 	bool stored;
 
 	if (pkt->op.kind == SWR_KIND_READ_RESP && swr_answer_to(wqe) == SWR_ANSWER_EMPTY)
-		return pkt->len ? SWROCE_WC_BAD_RESP_ERR : SWROCE_WC_SUCCESS;
+		return pkt->len ? bad_response(conn, wqe, pkt) : SWROCE_WC_SUCCESS;
 
 	if (pkt->op.kind == SWR_KIND_ATOMIC_ACK) {
 		if (swr_answer_to(wqe) != SWR_ANSWER_ORIGINAL)
-			return SWROCE_WC_BAD_RESP_ERR;
+			return bad_response(conn, wqe, pkt);
 		to = result_span(wqe, 0);
 		stored = swr_host_store(conn, &to, &pkt->value, sizeof(pkt->value));
 	} else {
 		if (!swr_completer_target(conn, pkt, &to))
-			return SWROCE_WC_BAD_RESP_ERR;
+			return bad_response(conn, wqe, pkt);
 		outcome = swr_host_place(conn, pkt, &to, true);
 		if (outcome == SWR_TRY_LATER)
 			return RESULT_LOST;
@@ -201,7 +233,14 @@ static void receive_result(struct swr_conn *conn, u64 now, const struct swr_pkt 
 		swr_recovery_split_answered(conn);
 }
 
-static void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)
+static void fail_for_nak(struct swr_conn *conn, enum swroce_wc_status status,
+			 enum swroce_reason reason)
+{
+	swr_host_blame(conn, reason, SWR_OP_ACK, 0);
+	swr_completer_fail(conn, status);
+}
+
+static noinline void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)
 {
 	trace_swroce_nak(conn, syndrome);
 	if ((syndrome & SWR_AETH_TYPE) == SWR_AETH_RNR)
@@ -209,18 +248,34 @@ static void receive_nak(struct swr_conn *conn, u64 now, u8 syndrome)
 	else if (syndrome == SWR_NAK_SEQUENCE)
 		swr_recovery_gap(conn, now, SWR_CNT_SEQ_NAK);
 	else if (syndrome == SWR_NAK_INVALID)
-		swr_completer_fail(conn, SWROCE_WC_REM_INV_REQ_ERR);
+		fail_for_nak(conn, SWROCE_WC_REM_INV_REQ_ERR, SWROCE_REASON_PEER_FOUND_INVALID);
 	else if (syndrome == SWR_NAK_ACCESS)
-		swr_completer_fail(conn, SWROCE_WC_REM_ACCESS_ERR);
+		fail_for_nak(conn, SWROCE_WC_REM_ACCESS_ERR, SWROCE_REASON_PEER_DENIED_ACCESS);
 	else if (syndrome == SWR_NAK_OPERATION)
-		swr_completer_fail(conn, SWROCE_WC_REM_OP_ERR);
+		fail_for_nak(conn, SWROCE_WC_REM_OP_ERR, SWROCE_REASON_PEER_FAILED);
 	else
-		swr_completer_fail(conn, SWROCE_WC_BAD_RESP_ERR);
+		fail_for_nak(conn, SWROCE_WC_BAD_RESP_ERR, SWROCE_REASON_BAD_RESPONSE);
 }
 
 static bool is_nak(const struct swr_pkt *pkt)
 {
 	return pkt->op.kind == SWR_KIND_ACK && (pkt->syndrome & SWR_AETH_TYPE) != SWR_AETH_ACK;
+}
+
+/* A response for a PSN that is not in flight. Before any progress, we have never sent it. */
+static noinline void take_stale(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt)
+{
+	struct swr_requester *req = &conn->req;
+
+	swr_count(conn, SWR_CNT_STALE_RESPONSE);
+	swr_gap_duplicate(&req->gap, pkt->psn);
+	swr_rtt_duplicate(conn, now);
+	if (pkt->op.kind == SWR_KIND_READ_RESP) {
+		swr_recovery_duplicate(conn, pkt->psn);
+	} else if (req->psn_unacked == req->psn_first) {
+		req->psn_wanted = pkt->psn + !is_nak(pkt);
+		req->psn_disputed = swr_psn_diff(req->psn_wanted, req->psn_first);
+	}
 }
 
 /* Returns false if @pkt has to wait for an earlier response. */
@@ -233,11 +288,7 @@ static __always_inline bool take(struct swr_conn *conn, u64 now, const struct sw
 	bool ack = pkt->op.kind == SWR_KIND_ACK && !is_nak(pkt);
 
 	if (unlikely(ahead >= req->psn_new - req->psn_unacked)) {
-		swr_count(conn, SWR_CNT_STALE_RESPONSE);
-		swr_gap_duplicate(&req->gap, pkt->psn);
-		swr_rtt_duplicate(conn, now);
-		if (pkt->op.kind == SWR_KIND_READ_RESP)
-			swr_recovery_duplicate(conn, pkt->psn);
+		take_stale(conn, now, pkt);
 		return true;
 	}
 	/* A NAK comes only with the packet after the lost one, which may be much later. */

@@ -86,6 +86,7 @@ void swr_conn_query(const struct swr_conn *conn, struct swr_conn_info *info)
 /* Only before the first request starts. */
 void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn)
 {
+	conn->req.psn_first = psn;
 	conn->req.psn_unacked = psn;
 	conn->req.psn_next = psn;
 	conn->req.psn_new = psn;
@@ -95,6 +96,7 @@ void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn)
 
 void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn)
 {
+	conn->rsp.psn_first = psn;
 	conn->rsp.psn = psn;
 }
 
@@ -119,6 +121,13 @@ void swr_conn_set_state(struct swr_conn *conn, enum swr_state state)
 	}
 }
 
+/* The same for an error, which has been reported. */
+void swr_conn_fail(struct swr_conn *conn, enum swr_state state)
+{
+	swr_count(conn, SWR_CNT_QP_FAILURES);
+	swr_conn_set_state(conn, state);
+}
+
 static bool admit(struct swr_conn *conn, const struct swr_pkt *pkt, enum swr_counter *why_not)
 {
 	bool cnp = pkt->op.kind == SWR_KIND_CNP;
@@ -134,6 +143,27 @@ static bool admit(struct swr_conn *conn, const struct swr_pkt *pkt, enum swr_cou
 	else
 		return true;
 	return false;
+}
+
+/* Responses that come too late are part of any disconnect, so only requests are reported. */
+static noinline void turn_away(struct swr_conn *conn, const struct swr_pkt *pkt,
+			       enum swr_counter why)
+{
+	if (!swr_host_verify(conn, pkt)) {
+		swr_count(conn, SWR_CNT_RX_ICRC);
+		return;
+	}
+	swr_count(conn, why);
+	if (pkt->op.kind >= SWR_KIND_READ_RESP)
+		return;
+
+	if (why == SWR_CNT_RX_BAD_TRANSPORT)
+		swr_note_packet(conn, pkt, SWROCE_REASON_WRONG_TRANSPORT,
+				pkt->opcode & SWR_SERVICE_MASK, swr_service(conn));
+	else if (why == SWR_CNT_RX_BAD_PKEY)
+		swr_note_packet(conn, pkt, SWROCE_REASON_WRONG_PKEY, pkt->pkey, SWR_DEFAULT_PKEY);
+	else
+		swr_note_packet(conn, pkt, SWROCE_REASON_QP_NOT_READY, conn->state, 0);
 }
 
 /*
@@ -163,7 +193,7 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 	bool placed = false;
 
 	if (unlikely(!admit(conn, pkt, &why_not))) {
-		swr_count(conn, swr_host_verify(conn, pkt) ? why_not : SWR_CNT_RX_ICRC);
+		turn_away(conn, pkt, why_not);
 		return;
 	}
 	if (unlikely(!verify(conn, pkt, &placed))) {

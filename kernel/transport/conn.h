@@ -47,6 +47,7 @@ struct swr_attr {
 	bool shared_rq;
 	bool notify_drained;
 	bool fence_all;		/* payloads are read only on arrival, so nothing may overtake */
+	bool strict;		/* forgive nothing that an adapter need not */
 };
 
 /* A connection has two streams of packets each way. Order matters only within one. */
@@ -120,6 +121,7 @@ void swr_conn_query(const struct swr_conn *conn, struct swr_conn_info *info);
 void swr_conn_set_send_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_recv_psn(struct swr_conn *conn, u32 psn);
 void swr_conn_set_state(struct swr_conn *conn, enum swr_state state);
+void swr_conn_fail(struct swr_conn *conn, enum swr_state state);
 
 void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct swr_pkt *pkt);
 bool swr_conn_expect_middles(struct swr_conn *conn, u8 opcode, struct swr_middles *middles);

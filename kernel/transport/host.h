@@ -95,6 +95,20 @@ bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *orig
 bool swr_host_flush(struct swr_conn *conn, const struct swr_pkt *pkt);
 bool swr_host_invalidate(struct swr_conn *conn, u32 rkey);
 
+/*
+ * Why something is wrong. Whoever finds the cause says so: the transport with
+ * swr_host_blame(), and the host whenever it denies a key, fails a local
+ * operation or sets the status of a burst. A report of what it has done to a
+ * request or a packet follows in the same turn. A receive that completes in
+ * error in between gets its reason from that cause.
+ *
+ * swr_host_report_request() returns the reason for the completion, which the
+ * host may know better. A request that has no status goes on.
+ */
+void swr_host_blame(struct swr_conn *conn, enum swroce_reason reason, u32 value, u32 limit);
+enum swroce_reason swr_host_report_request(struct swr_conn *conn, const struct swr_wqe *wqe);
+void swr_host_report_packet(struct swr_conn *conn, u8 opcode, u32 psn, bool fatal);
+
 /* Does a bind, fast registration or local invalidate. Returns its status. */
 enum swroce_wc_status swr_host_local_op(struct swr_conn *conn, const struct swr_wqe *wqe);
 

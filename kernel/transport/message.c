@@ -30,6 +30,7 @@ void swr_message_complete(struct swr_conn *conn, const struct swr_pkt *pkt, stru
 	release_recv(conn, cqe, pkt->solicited);
 }
 
+/* Unless it is a flush, the host has been told the cause. */
 void swr_message_fail(struct swr_conn *conn, enum swroce_wc_status status)
 {
 	struct swroce_cqe cqe = { .status = status, .opcode = SWROCE_WC_RECV };
@@ -45,14 +46,33 @@ void swr_message_flush(struct swr_conn *conn, struct swr_turn *turn)
 		swr_message_fail(conn, SWROCE_WC_FLUSH_ERR);
 }
 
+static bool may_follow(const struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	return conn->rsp.kind == (pkt->op.flags & SWR_FIRST ? SWR_KIND_UNKNOWN : pkt->op.kind);
+}
+
 /* Whether @pkt may follow the packet before it, and is as long as its place demands. */
 static bool well_placed(const struct swr_conn *conn, const struct swr_pkt *pkt)
 {
-	if (conn->rsp.kind != (pkt->op.flags & SWR_FIRST ? SWR_KIND_UNKNOWN : pkt->op.kind))
+	if (!may_follow(conn, pkt))
 		return false;
 	if (!(pkt->op.flags & SWR_LAST))
 		return pkt->len == swr_mtu(conn);
 	return pkt->len <= swr_mtu(conn) && (pkt->len || (pkt->op.flags & SWR_FIRST));
+}
+
+static noinline enum swr_verdict misplaced(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	if (!may_follow(conn, pkt) || !pkt->len)
+		return swr_invalid(conn, SWROCE_REASON_BAD_SEQUENCE, 0, 0);
+	swr_blame_mtu(conn, pkt->len);
+	return SWR_INVALID;
+}
+
+static enum swr_verdict not_ready(struct swr_conn *conn)
+{
+	swr_host_blame(conn, SWROCE_REASON_NO_RECEIVE, 0, 0);
+	return SWR_NOT_READY;
 }
 
 static bool fits(const struct swr_responder *rsp, const struct swr_pkt *pkt)
@@ -134,12 +154,15 @@ static enum swr_verdict place_send(struct swr_conn *conn, const struct swr_pkt *
 	struct swr_span to;
 
 	if (!swr_message_take_recv(conn))
-		return SWR_NOT_READY;
+		return not_ready(conn);
 	if (rsp->rqe->status) {
+		swr_host_blame(conn, SWROCE_REASON_MALFORMED_REQUEST, 0, 0);
 		swr_message_fail(conn, rsp->rqe->status);
 		return SWR_BAD_RECEIVE;
 	}
 	if (!fits(rsp, pkt)) {
+		swr_host_blame(conn, SWROCE_REASON_RECEIVE_TOO_SHORT, rsp->received + pkt->len,
+			       rsp->rqe->length);
 		swr_message_fail(conn, SWROCE_WC_LOC_LEN_ERR);
 		return SWR_TOO_LONG;
 	}
@@ -158,26 +181,27 @@ static enum swr_verdict place_write(struct swr_conn *conn, const struct swr_pkt 
 	u32 left;
 
 	if (pkt->op.flags & SWR_FIRST) {
-		if (!(conn->attr.access & SWR_ACCESS_REMOTE_WRITE) ||
-		    pkt->dma_len > SWROCE_MAX_MSG_SIZE)
-			return SWR_INVALID;
+		if (unlikely(!(conn->attr.access & SWR_ACCESS_REMOTE_WRITE)))
+			return swr_lacks_right(conn, SWR_ACCESS_REMOTE_WRITE);
+		if (unlikely(pkt->dma_len > SWROCE_MAX_MSG_SIZE))
+			return swr_invalid(conn, SWROCE_REASON_MESSAGE_TOO_LONG, 0, 0);
 		rsp->target = (struct swroce_sge){ pkt->va, pkt->dma_len, pkt->rkey };
 	}
 
 	left = rsp->target.length - rsp->received;
-	if (pkt->op.flags & SWR_LAST ? pkt->len != left : pkt->len >= left)
-		return SWR_INVALID;
+	if (unlikely(pkt->op.flags & SWR_LAST ? pkt->len != left : pkt->len >= left))
+		return swr_invalid(conn, SWROCE_REASON_WRONG_LENGTH, pkt->len, left);
 	/* A WRITE that is not granted whole must not begin. */
 	if ((pkt->op.flags & SWR_ONLY) == SWR_FIRST &&
 	    !swr_host_check(conn, &rsp->target, SWR_ACCESS_REMOTE_WRITE))
 		return SWR_DENIED;
 	if ((pkt->op.flags & SWR_HAS_IMM) && !swr_message_take_recv(conn))
-		return SWR_NOT_READY;
+		return not_ready(conn);
 
 	return place(conn, pkt, &to, SWR_DENIED);
 }
 
-/* Unless it returns SWR_ACCEPTED, the message stands where it stood. */
+/* Unless it is accepted, the message stands where it stood. A refusal has its cause. */
 enum swr_verdict swr_message_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed)
 {
 	struct swr_responder *rsp = &conn->rsp;
@@ -186,7 +210,7 @@ enum swr_verdict swr_message_receive(struct swr_conn *conn, const struct swr_pkt
 	if (placed)
 		verdict = SWR_ACCEPTED;
 	else if (!well_placed(conn, pkt))
-		verdict = SWR_INVALID;
+		verdict = misplaced(conn, pkt);
 	else if (pkt->op.kind == SWR_KIND_SEND)
 		verdict = place_send(conn, pkt);
 	else

@@ -36,6 +36,22 @@ static inline void swr_count_resent(struct swr_conn *conn, const struct swr_burs
 	swr_host_count(conn, SWR_CNT_RESENT_PACKETS, packets);
 }
 
+/* For a packet that is dropped, and costs the QP nothing. */
+static inline void swr_note_packet(struct swr_conn *conn, const struct swr_pkt *pkt,
+				   enum swroce_reason reason, u32 value, u32 limit)
+{
+	swr_host_blame(conn, reason, value, limit);
+	swr_host_report_packet(conn, pkt->opcode, pkt->psn, false);
+}
+
+/* For a payload of @len bytes where a full packet or a shorter last one belongs. */
+static inline void swr_blame_mtu(struct swr_conn *conn, u32 len)
+{
+	swr_host_blame(conn, len > swr_mtu(conn) ? SWROCE_REASON_SENDER_MTU_LARGER :
+						   SWROCE_REASON_SENDER_MTU_SMALLER,
+		       len, swr_mtu(conn));
+}
+
 static inline u32 swr_in_flight(const struct swr_conn *conn)
 {
 	return conn->req.psn_next - conn->req.psn_unacked;
@@ -122,6 +138,8 @@ void swr_completer_receive(struct swr_conn *conn, u64 now, const struct swr_pkt 
 bool swr_completer_expect(struct swr_conn *conn, struct swr_middles *middles);
 void swr_completer_progress(struct swr_conn *conn, u64 now, u32 psns);
 void swr_completer_retire(struct swr_conn *conn);
+void swr_completer_condemn(struct swr_conn *conn, struct swr_wqe *wqe,
+			   enum swroce_wc_status status);
 void swr_completer_fail(struct swr_conn *conn, enum swroce_wc_status status);
 void swr_completer_flush(struct swr_conn *conn, struct swr_turn *turn);
 
@@ -217,6 +235,18 @@ enum swr_verdict {
 	SWR_BAD_RECEIVE,
 };
 
+static inline enum swr_verdict swr_invalid(struct swr_conn *conn, enum swroce_reason reason,
+					   u32 value, u32 limit)
+{
+	swr_host_blame(conn, reason, value, limit);
+	return SWR_INVALID;
+}
+
+static inline enum swr_verdict swr_lacks_right(struct swr_conn *conn, u32 right)
+{
+	return swr_invalid(conn, SWROCE_REASON_QP_LACKS_RIGHT, right, conn->attr.access);
+}
+
 bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
 enum swr_verdict swr_message_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
 bool swr_message_expect(struct swr_conn *conn, struct swr_middles *middles);
@@ -242,6 +272,7 @@ void swr_responder_receive(struct swr_conn *conn, struct swr_turn *turn, const s
 void swr_responder_expire(struct swr_conn *conn, u64 now);
 
 /* reply.c: sends what the responder owes, in order. */
+u32 swr_reply_count_owed(struct swr_conn *conn);
 struct swr_reply *swr_reply_claim(struct swr_conn *conn);
 void swr_reply_queue(struct swr_conn *conn, struct swr_reply *reply, u8 kind);
 void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn);

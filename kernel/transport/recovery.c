@@ -13,6 +13,9 @@
 
 #define MAX_RNR_WAIT_NS		64000000U
 
+/* A QP that may wait for ever is reported after so many RNR NAKs in a row. */
+#define LONG_RNR_WAIT		32
+
 /* Gaps this close together are one burst of loss. With a stride this long it was a big one. */
 #define DENSE_LOSS		4
 #define BURST_STRIDE		6
@@ -21,6 +24,7 @@ void swr_recovery_stop(struct swr_conn *conn)
 {
 	swr_stop_timers(&conn->req);
 	conn->rate.waiting = false;
+	conn->rsp.held_until = SWR_NEVER;
 }
 
 /* Codes 1 to 31 run 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.12 ms and on; 0 comes last. */
@@ -79,10 +83,24 @@ static void go_back_after_oldest(struct swr_conn *conn)
 	req->psn_next = wqe->psn + wqe->packets;
 }
 
-bool swr_may_retry(struct swr_conn *conn)
+/* The peer has reported a gap, or with @silent has not answered. */
+bool swr_may_retry(struct swr_conn *conn, bool silent)
 {
-	if (conn->req.retries++ < conn->attr.retry_cnt)
+	struct swr_requester *req = &conn->req;
+	u32 psn = req->psn_unacked & SWR_PSN_MASK;
+
+	if (req->retries++ < conn->attr.retry_cnt)
 		return true;
+
+	if (!silent)
+		swr_host_blame(conn, SWROCE_REASON_PACKET_LOST, psn, conn->attr.retry_cnt);
+	else if (req->psn_disputed && req->psn_unacked == req->psn_first)
+		swr_host_blame(conn, swr_psn_diff(psn, req->psn_wanted) > 0 ?
+				     SWROCE_REASON_PSN_AHEAD : SWROCE_REASON_PSN_BEHIND,
+			       psn, req->psn_wanted & SWR_PSN_MASK);
+	else
+		swr_host_blame(conn, SWROCE_REASON_NO_ANSWER, conn->attr.timeout,
+			       conn->attr.retry_cnt);
 	swr_completer_fail(conn, SWROCE_WC_RETRY_EXC_ERR);
 	return false;
 }
@@ -215,7 +233,7 @@ void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause)
 	if (req->resending || swr_repair_is_under_way(req))
 		return;
 	swr_count(conn, cause);
-	if (!swr_may_retry(conn))
+	if (!swr_may_retry(conn, false))
 		return;
 
 	/* The peer answers, so silence has meant loss and not a longer round trip. */
@@ -254,8 +272,13 @@ void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer)
 
 	swr_count(conn, SWR_CNT_RNR_NAK);
 	if (!forever && req->rnr_retries++ >= conn->attr.rnr_retry) {
+		swr_host_blame(conn, SWROCE_REASON_NO_RECEIVE, 0, 0);
 		swr_completer_fail(conn, SWROCE_WC_RNR_RETRY_EXC_ERR);
 		return;
+	}
+	if (forever && ++req->rnr_retries == LONG_RNR_WAIT) {
+		swr_host_blame(conn, SWROCE_REASON_WAITING_FOR_RECEIVE, LONG_RNR_WAIT, 0);
+		swr_host_report_request(conn, swr_host_send_wqe(conn, req->head));
 	}
 	swr_go_back(conn);
 	conn->window.limits |= SWR_ALONE;

@@ -10,7 +10,7 @@
 /* recovery.c */
 void swr_go_back(struct swr_conn *conn);
 void swr_start_repair(struct swr_conn *conn, u32 packets, bool probing);
-bool swr_may_retry(struct swr_conn *conn);
+bool swr_may_retry(struct swr_conn *conn, bool silent);
 
 /* silence.c */
 u64 swr_later_probe_wait(struct swr_conn *conn, u64 wait);

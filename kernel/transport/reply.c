@@ -5,6 +5,9 @@
  */
 #include "transport/parts.h"
 
+/* Long enough for the requests that were sent with a READ to arrive. */
+#define STRICT_HOLD_NS 200000ULL
+
 static const u8 read_resp_operations[4] = {
 	[0]		= SWR_OP_READ_RESP_MIDDLE,
 	[SWR_FIRST]	= SWR_OP_READ_RESP_FIRST,
@@ -18,6 +21,17 @@ static const u8 ack_operations[4] = { [SWR_ONLY] = SWR_OP_ACK };
 static struct swr_reply *reply_at(struct swr_responder *rsp, u32 index)
 {
 	return &rsp->replies[index % SWR_MAX_RD_ATOMIC];
+}
+
+/* The replies that the peer is sure to be waiting for. One that it asks for again may be over. */
+u32 swr_reply_count_owed(struct swr_conn *conn)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	u32 owed = 0;
+
+	for (u32 index = rsp->reply_next; index != rsp->reply_end; index++)
+		owed += !reply_at(rsp, index)->answered && !reply_at(rsp, index)->repeated;
+	return owed;
 }
 
 /* Forgets the oldest reply to make room. NULL if the peer has too many outstanding. */
@@ -89,6 +103,7 @@ void swr_reply_again(struct swr_conn *conn, const struct swr_pkt *pkt, u32 psn)
 			continue;
 		if (reply->kind != pkt->op.kind)
 			return;
+		reply->repeated = true;
 		if (reply->kind == SWR_KIND_READ)
 			reply = aim_read(conn, reply, pkt, psn);
 		if (!reply)
@@ -119,7 +134,7 @@ static void fail(struct swr_conn *conn, enum swr_verdict verdict)
 		swr_host_event(conn, SWR_EVENT_REQUEST_ERROR);
 	else if (verdict == SWR_DENIED)
 		swr_host_event(conn, SWR_EVENT_ACCESS_ERROR);
-	swr_conn_set_state(conn, SWR_STATE_ERR);
+	swr_conn_fail(conn, SWR_STATE_ERR);
 }
 
 /*
@@ -131,6 +146,7 @@ static bool deny_read(struct swr_conn *conn, struct swr_reply *reply)
 {
 	if (!send_ack(conn, SWR_NAK_ACCESS, reply->psn + reply->sent))
 		return false;
+	swr_host_report_packet(conn, SWR_OP_READ, reply->psn + reply->sent, !reply->answered);
 	if (!reply->answered)
 		fail(conn, SWR_DENIED);
 	return reply->answered;
@@ -208,10 +224,27 @@ static u32 psn_of_ack(const struct swr_responder *rsp)
 	return rsp->after_rd_atomic ? rsp->psn_duplicate : rsp->psn - 1;
 }
 
+/* A strict responder lets READs wait, so that they pile up and later requests overtake them. */
+static noinline bool is_held(struct swr_responder *rsp, u64 now)
+{
+	if (rsp->reply_released == rsp->reply_end)
+		return false;
+	if (rsp->held_until == SWR_NEVER)
+		rsp->held_until = now + STRICT_HOLD_NS;
+	if (now < rsp->held_until)
+		return true;
+
+	rsp->held_until = SWR_NEVER;
+	rsp->reply_released = rsp->reply_end;
+	return false;
+}
+
 void swr_reply_run(struct swr_conn *conn, struct swr_turn *turn)
 {
 	struct swr_responder *rsp = &conn->rsp;
 
+	if (unlikely(conn->attr.strict) && is_held(rsp, turn->now))
+		return;
 	if (unlikely(rsp->patch.pending)) {
 		if (!send_reply(conn, turn, &rsp->patch))
 			return;

@@ -21,6 +21,21 @@ static __always_inline bool fenced(const struct swr_conn *conn, const struct swr
 	return req->reads.count;
 }
 
+static noinline void refuse(struct swr_conn *conn, struct swr_wqe *wqe,
+			    enum swroce_wc_status status, enum swroce_reason reason, u32 limit)
+{
+	swr_host_blame(conn, reason, wqe->length, limit);
+	swr_completer_condemn(conn, wqe, status);
+}
+
+static noinline void do_local(struct swr_conn *conn, struct swr_wqe *wqe)
+{
+	enum swroce_wc_status status = swr_host_local_op(conn, wqe);
+
+	if (status)
+		swr_completer_condemn(conn, wqe, status);
+}
+
 /* Gives @wqe its PSNs, or does it now if it is local. This happens once. */
 static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 {
@@ -37,9 +52,13 @@ static bool start(struct swr_conn *conn, struct swr_wqe *wqe)
 		return true;
 
 	if (answer == SWR_ANSWER_NONE)
-		wqe->status = swr_host_local_op(conn, wqe);
+		do_local(conn, wqe);
 	else if (conn->attr.type == SWR_QP_UD && wqe->length > swr_mtu(conn))
-		wqe->status = SWROCE_WC_LOC_LEN_ERR;
+		refuse(conn, wqe, SWROCE_WC_LOC_LEN_ERR, SWROCE_REASON_DATAGRAM_TOO_LONG,
+		       swr_mtu(conn));
+	else if (answer != SWR_ANSWER_ACK && unlikely(!conn->attr.max_rd_atomic) &&
+		 conn->attr.strict)
+		refuse(conn, wqe, SWROCE_WC_LOC_QP_OP_ERR, SWROCE_REASON_READS_NOT_ALLOWED, 0);
 	else if (answer == SWR_ANSWER_ACK || answer == SWR_ANSWER_READ_RESP)
 		wqe->packets = swr_packet_count(wqe->length, conn->attr.mtu_shift);
 	else
@@ -122,7 +141,8 @@ static __always_inline u32 transmit(struct swr_conn *conn, struct swr_turn *turn
 	}
 	conn->req.refused = taken < count && !burst->status;
 	turn->requests -= taken;
-	wqe->status = burst->status;
+	if (unlikely(burst->status))
+		swr_completer_condemn(conn, wqe, burst->status);
 	return taken;
 }
 
@@ -194,6 +214,9 @@ static u32 length_of_new(struct swr_conn *conn, u64 now, const struct swr_wqe *w
 			conn->window.filled = true;
 		return 0;
 	}
+	/* A strict peer must count no more READs than the program has posted. */
+	if (reads && unlikely(conn->attr.strict) && left != wqe->packets)
+		return 0;
 	count = window_allows(conn, now, wqe, left);
 	if (likely(count == left) || (conn->window.limits & SWR_PACED))
 		return count;

@@ -8,6 +8,9 @@
 /* Just under the shortest ACK timeout. */
 #define DEAF_PEER_NS 8000000ULL
 
+/* A first request that is early so often is reported. */
+#define TIMES_EARLY 3
+
 static void owe(struct swr_responder *rsp, u8 syndrome)
 {
 	rsp->syndrome = syndrome;
@@ -19,8 +22,10 @@ static enum swr_verdict prepare_read(struct swr_conn *conn, const struct swr_pkt
 {
 	struct swroce_sge range = { pkt->va, pkt->dma_len, pkt->rkey };
 
-	if (!(conn->attr.access & SWR_ACCESS_REMOTE_READ) || pkt->dma_len > SWROCE_MAX_MSG_SIZE)
-		return SWR_INVALID;
+	if (unlikely(!(conn->attr.access & SWR_ACCESS_REMOTE_READ)))
+		return swr_lacks_right(conn, SWR_ACCESS_REMOTE_READ);
+	if (unlikely(pkt->dma_len > SWROCE_MAX_MSG_SIZE))
+		return swr_invalid(conn, SWROCE_REASON_MESSAGE_TOO_LONG, 0, 0);
 	/* The key of an empty access is not looked at (IBA C9-88). */
 	if (pkt->dma_len && !swr_host_check(conn, &range, SWR_ACCESS_REMOTE_READ))
 		return SWR_DENIED;
@@ -35,33 +40,41 @@ static enum swr_verdict do_atomic(struct swr_conn *conn, const struct swr_pkt *p
 				  struct swr_reply *reply)
 {
 	bool write = pkt->op.kind == SWR_KIND_ATOMIC_WRITE;
+	u32 right = write ? SWR_ACCESS_REMOTE_WRITE : SWR_ACCESS_REMOTE_ATOMIC;
 
-	if (!(conn->attr.access & (write ? SWR_ACCESS_REMOTE_WRITE : SWR_ACCESS_REMOTE_ATOMIC)) ||
-	    pkt->va % sizeof(u64) || (write && pkt->dma_len != sizeof(u64)))
-		return SWR_INVALID;
+	if (!(conn->attr.access & right))
+		return swr_lacks_right(conn, right);
+	if (pkt->va % sizeof(u64))
+		return swr_invalid(conn, SWROCE_REASON_UNALIGNED_ATOMIC, pkt->va % sizeof(u64), 0);
+	if (write && pkt->dma_len != sizeof(u64))
+		return swr_invalid(conn, SWROCE_REASON_WRONG_LENGTH, sizeof(u64), pkt->dma_len);
 	return swr_host_atomic(conn, pkt, &reply->va) ? SWR_ACCEPTED : SWR_DENIED;
 }
 
 static enum swr_verdict do_flush(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
+	if (!(conn->attr.access & SWR_ACCESS_FLUSH_GLOBAL))
+		return swr_lacks_right(conn, SWR_ACCESS_FLUSH_GLOBAL);
 	/* We offer global visibility, not persistence. */
-	if (!(conn->attr.access & SWR_ACCESS_FLUSH_GLOBAL) ||
-	    (pkt->flush & ~SWR_FLUSH_REGION) != SWR_FLUSH_GLOBAL)
-		return SWR_INVALID;
+	if ((pkt->flush & ~SWR_FLUSH_REGION) != SWR_FLUSH_GLOBAL)
+		return swr_invalid(conn, SWROCE_REASON_UNSUPPORTED_FLUSH, pkt->flush, 0);
 	return swr_host_flush(conn, pkt) ? SWR_ACCEPTED : SWR_DENIED;
 }
 
 /* A request that is answered with more than an ACK. */
 static enum swr_verdict receive_rd_atomic(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
-	struct swr_reply *reply;
+	u32 most = conn->attr.max_dest_rd_atomic;
+	struct swr_reply *reply = NULL;
 	enum swr_verdict verdict;
 
-	if (conn->rsp.kind || !conn->attr.max_dest_rd_atomic)
-		return SWR_INVALID;
-	reply = swr_reply_claim(conn);
-	if (!reply)
-		return SWR_INVALID;
+	if (unlikely(conn->rsp.kind))
+		return swr_invalid(conn, SWROCE_REASON_BAD_SEQUENCE, 0, 0);
+	if (unlikely(conn->attr.strict) ? swr_reply_count_owed(conn) < most : most)
+		reply = swr_reply_claim(conn);
+	if (unlikely(!reply))
+		return swr_invalid(conn, SWROCE_REASON_TOO_MANY_READS,
+				   swr_reply_count_owed(conn) + 1, most);
 
 	if (pkt->op.kind == SWR_KIND_READ)
 		verdict = prepare_read(conn, pkt, reply);
@@ -98,10 +111,12 @@ static enum swr_verdict receive_message(struct swr_conn *conn, const struct swr_
 	return SWR_ACCEPTED;
 }
 
-static void refuse(struct swr_conn *conn, enum swr_verdict verdict)
+static noinline void refuse(struct swr_conn *conn, const struct swr_pkt *pkt,
+			    enum swr_verdict verdict)
 {
 	struct swr_responder *rsp = &conn->rsp;
 
+	swr_host_report_packet(conn, pkt->opcode, pkt->psn, verdict != SWR_NOT_READY);
 	rsp->nak_sent = true;
 	if (verdict == SWR_NOT_READY) {
 		rsp->not_ready = true;
@@ -140,9 +155,22 @@ static void watch_path(struct swr_conn *conn, u64 now, u32 psn)
 	rsp->psn_repeated = psn;
 }
 
+/* Whether the two ends may differ on the first PSN. */
+static bool awaits_first(const struct swr_responder *rsp)
+{
+	return rsp->psn == rsp->psn_first && !rsp->msn;
+}
+
+static void note_psn(struct swr_conn *conn, const struct swr_pkt *pkt, enum swroce_reason reason)
+{
+	swr_note_packet(conn, pkt, reason, pkt->psn & SWR_PSN_MASK, conn->rsp.psn & SWR_PSN_MASK);
+}
+
 static void receive_duplicate(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, u32 psn)
 {
 	swr_count(conn, SWR_CNT_DUPLICATE_REQUEST);
+	if (awaits_first(&conn->rsp))
+		note_psn(conn, pkt, SWROCE_REASON_PSN_BEHIND);
 	watch_path(conn, now, psn);
 	swr_gap_duplicate(&conn->rsp.gap, psn);
 	if (!is_message(pkt)) {
@@ -161,6 +189,12 @@ static void receive_early(struct swr_conn *conn, u64 now, const struct swr_pkt *
 	swr_count(conn, SWR_CNT_OUT_OF_SEQUENCE);
 	if (rsp->not_ready)
 		return;
+
+	if (awaits_first(rsp) && (!rsp->times_early || pkt->psn == rsp->psn_early)) {
+		rsp->psn_early = pkt->psn;
+		if (++rsp->times_early == TIMES_EARLY)
+			note_psn(conn, pkt, SWROCE_REASON_PSN_AHEAD);
+	}
 
 	queued = ahead < SWR_MAX_WINDOW && swr_gap_queue(conn, SWR_REQUESTS, pkt);
 	if (!rsp->nak_sent)
@@ -198,9 +232,10 @@ static __always_inline bool execute(struct swr_conn *conn, struct swr_turn *turn
 
 	/*
 	 * Only a fence promises that a READ sees no later write, but programs
-	 * forget it. Keep to the order as far as this turn allows.
+	 * forget it. Unless strict, keep to the order as far as this turn allows.
 	 */
-	if (unlikely(rsp->reply_next != rsp->reply_end) && pkt->op.kind != SWR_KIND_READ) {
+	if (unlikely(rsp->reply_next != rsp->reply_end) && pkt->op.kind != SWR_KIND_READ &&
+	    !conn->attr.strict) {
 		swr_reply_run(conn, turn);
 		if (conn->state == SWR_STATE_ERR)
 			return false;
@@ -211,7 +246,7 @@ static __always_inline bool execute(struct swr_conn *conn, struct swr_turn *turn
 	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) :
 				    receive_rd_atomic(conn, pkt);
 	if (unlikely(verdict > SWR_LOST))
-		refuse(conn, verdict);
+		refuse(conn, pkt, verdict);
 	return !verdict;
 }
 

@@ -95,7 +95,7 @@ static void time_out(struct swr_conn *conn, u64 now)
 	}
 
 	swr_count(conn, SWR_CNT_ACK_TIMEOUT);
-	if (!swr_may_retry(conn))
+	if (!swr_may_retry(conn, true))
 		return;
 	conn->req.timeouts++;
 

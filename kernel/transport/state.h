@@ -166,6 +166,11 @@ struct swr_requester {
 	u32 psn_next;
 	u32 psn_new;
 
+	/* Before any progress, the peer may have said that it waits for another PSN. */
+	u32 psn_first;
+	u32 psn_wanted;
+	bool psn_disputed;
+
 	/* A repair resends up to @psn_repair_end, and leaves psn_next where it is. */
 	u32 psn_repair;
 	u32 psn_repair_end;
@@ -211,11 +216,17 @@ struct swr_reply {
 	u8 kind;		/* of the request */
 	bool pending;
 	bool answered;		/* sent whole at least once */
+	bool repeated;		/* asked for again */
 };
 
 struct swr_responder {
 	u32 psn;		/* expected next */
 	u32 msn;
+
+	/* A first request that is early each time it comes has not just overtaken a lost one. */
+	u32 psn_first;
+	u32 psn_early;
+	u8 times_early;
 
 	/* The SEND or WRITE that is coming in, if @kind names one. */
 	u8 kind;
@@ -229,6 +240,8 @@ struct swr_responder {
 	u32 reply_end;
 	u32 psn_replied;	/* of the latest packet of a reply */
 	u32 psn_fresh;		/* no reply from here on has been sent yet */
+	u32 reply_released;	/* if strict, those from here on wait for @held_until */
+	u64 held_until;
 	struct swr_reply patch;	/* a part of a READ that the peer has missed */
 	struct swr_gap gap;
 
@@ -278,7 +291,7 @@ static inline u64 swr_conn_deadline(const struct swr_conn *conn)
 	const struct swr_requester *req = &conn->req;
 	u64 due = swr_earlier(req->ack_deadline, req->probe_deadline);
 
-	due = swr_earlier(due, req->paused_until);
+	due = swr_earlier(due, swr_earlier(req->paused_until, conn->rsp.held_until));
 	due = swr_earlier(due, swr_earlier(req->gap.due, conn->rsp.gap.due));
 	return conn->rate.waiting ? swr_earlier(due, conn->rate.next_send) : due;
 }

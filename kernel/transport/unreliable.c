@@ -30,12 +30,16 @@ void swr_uc_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool place
 		return;
 
 	abandon_message(rsp);
-	if (verdict == SWR_NOT_READY)
+	if (verdict == SWR_LOST)
+		return;
+
+	swr_host_report_packet(conn, pkt->opcode, pkt->psn, verdict >= SWR_TOO_LONG);
+	if (verdict >= SWR_TOO_LONG)
+		swr_conn_fail(conn, SWR_STATE_ERR);
+	else if (verdict == SWR_NOT_READY)
 		swr_count(conn, SWR_CNT_OUT_OF_BUFFER);
-	else if (verdict == SWR_INVALID || verdict == SWR_DENIED)
+	else
 		swr_count(conn, SWR_CNT_RX_UC_REFUSED);
-	else if (verdict != SWR_LOST)
-		swr_conn_set_state(conn, SWR_STATE_ERR);
 }
 
 static enum swroce_wc_status place_datagram(struct swr_conn *conn, const struct swr_pkt *pkt,
@@ -44,10 +48,14 @@ static enum swroce_wc_status place_datagram(struct swr_conn *conn, const struct 
 	const struct swr_rqe *rqe = conn->rsp.rqe;
 	struct swr_span grh = swr_recv_span(rqe, 0), data = swr_recv_span(rqe, SWR_GRH_LEN);
 
-	if (rqe->status)
+	if (rqe->status) {
+		swr_host_blame(conn, SWROCE_REASON_MALFORMED_REQUEST, 0, 0);
 		return rqe->status;
-	if (cqe->byte_len > rqe->length)
+	}
+	if (cqe->byte_len > rqe->length) {
+		swr_host_blame(conn, SWROCE_REASON_RECEIVE_TOO_SHORT, cqe->byte_len, rqe->length);
 		return SWROCE_WC_LOC_LEN_ERR;
+	}
 	if (!swr_host_place_grh(conn, &grh, cqe) ||
 	    swr_host_place(conn, pkt, &data, true) != SWR_DONE)
 		return SWROCE_WC_LOC_PROT_ERR;
@@ -61,14 +69,18 @@ void swr_ud_receive(struct swr_conn *conn, const struct swr_pkt *pkt)
 
 	if (pkt->qkey != conn->attr.qkey) {
 		swr_count(conn, SWR_CNT_RX_BAD_QKEY);
+		swr_note_packet(conn, pkt, SWROCE_REASON_WRONG_QKEY, pkt->qkey, conn->attr.qkey);
 		return;
 	}
 	if (pkt->len > swr_mtu(conn)) {
 		swr_count(conn, SWR_CNT_RX_MALFORMED);
+		swr_note_packet(conn, pkt, SWROCE_REASON_SENDER_MTU_LARGER, pkt->len,
+				swr_mtu(conn));
 		return;
 	}
 	if (!swr_message_take_recv(conn)) {
 		swr_count(conn, SWR_CNT_OUT_OF_BUFFER);
+		swr_note_packet(conn, pkt, SWROCE_REASON_NO_RECEIVE, 0, 0);
 		return;
 	}
 
@@ -80,6 +92,7 @@ void swr_ud_receive(struct swr_conn *conn, const struct swr_pkt *pkt)
 
 	swr_message_fail(conn, status);
 	/* Anyone can send a datagram that is too long. That must not end the QP. */
+	swr_host_report_packet(conn, pkt->opcode, pkt->psn, status != SWROCE_WC_LOC_LEN_ERR);
 	if (status != SWROCE_WC_LOC_LEN_ERR)
-		swr_conn_set_state(conn, SWR_STATE_ERR);
+		swr_conn_fail(conn, SWR_STATE_ERR);
 }

@@ -24,13 +24,13 @@ static bool can_receive(const struct swr_av *av, const struct net_device *netdev
 }
 
 /* The core has checked the port and looked up the source GID. */
-int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr)
+int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	const struct net_device *netdev;
 
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
-		return -EINVAL;
+		return swr_refuse(call, -EINVAL, &SWR_CAUSE(NO_GRH));
 
 	*av = (struct swr_av){
 		.net = swr_engine(grh->sgid_attr->device)->port.net,
@@ -41,20 +41,24 @@ int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr)
 	};
 	memcpy(&av->src, &grh->sgid_attr->gid, sizeof(av->src));
 	memcpy(&av->dst, &grh->dgid, sizeof(av->dst));
+	call->peer = &av->dst;
 	av->v1 = grh->sgid_attr->gid_type == IB_GID_TYPE_ROCE;
 	if (av->v1 && swr_gid_is_multicast(&av->dst))
 		return -EOPNOTSUPP;
 	if (av->v1)
 		memcpy(av->dst_mac, attr->roce.dmac, ETH_ALEN);
 	else if (ipv6_addr_v4mapped(&av->src) != ipv6_addr_v4mapped(&av->dst))
-		return -EINVAL;
+		return swr_refuse(call, -EINVAL,
+				  &SWR_CAUSE(MIXED_FAMILIES, .value = grh->sgid_index));
 
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
 	if (!IS_ERR(netdev) && can_receive(av, netdev))
 		av->ifindex = netdev->ifindex;
 	rcu_read_unlock();
-	return av->ifindex ? 0 : -EADDRNOTAVAIL;
+	if (av->ifindex)
+		return 0;
+	return swr_refuse(call, -EADDRNOTAVAIL, &SWR_CAUSE(UNUSABLE_GID, .value = grh->sgid_index));
 }
 
 static int publish(struct swr_engine *engine, struct swr_ah *ah, struct ib_udata *udata)
@@ -75,6 +79,7 @@ static int publish(struct swr_engine *engine, struct swr_ah *ah, struct ib_udata
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
 	gfp_t gfp = init->flags & RDMA_CREATE_AH_SLEEPABLE ? SWR_GFP_CHARGED : GFP_ATOMIC;
+	struct swr_call call = SWR_CALL(CREATE_AH, ibah->pd);
 	struct swr_ib_ah *handle = swr_ib_ah(ibah);
 	struct swr_ah *ah;
 	int err;
@@ -86,7 +91,7 @@ static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct 
 		return -ENOMEM;
 
 	ah->pd = ibah->pd;
-	err = swr_av_from_attr(&ah->av, init->ah_attr);
+	err = swr_call_fault(&call) ?: swr_av_from_attr(&call, &ah->av, init->ah_attr);
 	if (!err && udata)
 		err = publish(swr_engine(ibah->device), ah, udata);
 	if (err) {

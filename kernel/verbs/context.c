@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* User contexts and protection domains. */
 #include "verbs/arena.h"
-#include "verbs/device.h"
+#include "verbs/call.h"
 
 /* A PD is only an identity: its address is what regions and QPs compare. */
 struct swr_pd {
@@ -11,7 +11,9 @@ struct swr_pd {
 static int alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct swr_context *context = swr_context(ibcontext);
+	struct swr_call call = swr_call_on(ibcontext->device, NULL, SWROCE_VERB_OPEN_DEVICE);
 	struct swroce_alloc_context_cmd cmd;
+	int err;
 
 	if (!swr_udata_fits(udata, sizeof(cmd), 0))
 		return -EINVAL;
@@ -19,6 +21,9 @@ static int alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		return -EFAULT;
 	if (cmd.abi_version != SWROCE_ABI_VERSION || cmd.reserved)
 		return -EPROTONOSUPPORT;
+	err = swr_call_fault(&call);
+	if (err)
+		return err;
 
 	mutex_init(&context->lock);
 	INIT_LIST_HEAD(&context->arenas);
@@ -48,9 +53,12 @@ static int query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bund
 
 static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
+	struct swr_call call = SWR_CALL(ALLOC_PD, ibpd);
+
 	if (!swr_udata_fits(udata, 0, 0))
 		return -EINVAL;
-	return swr_take_room(&swr_device(ibpd->device)->pd_room) ? 0 : -ENOMEM;
+	return swr_call_fault(&call) ?:
+	       (swr_take_room(&swr_device(ibpd->device)->pd_room) ? 0 : -ENOMEM);
 }
 
 static int dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)

@@ -5,9 +5,11 @@
 #include "compat/compat.h"
 #include "verbs/objects.h"
 
-static int read_command(const struct ib_device *ibdev, struct swr_cq *cq,
-			const struct ib_cq_init_attr *attr, struct ib_udata *udata)
+static int read_command(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			struct ib_udata *udata)
 {
+	struct swr_call call = SWR_CALL(CREATE_CQ, ibcq);
+	struct swr_cq *cq = &swr_ib_cq(ibcq)->cq;
 	struct swroce_create_cq_cmd cmd = {};
 
 	if (!swr_udata_fits(udata, sizeof(cmd), sizeof(struct swroce_create_cq_resp)))
@@ -17,14 +19,14 @@ static int read_command(const struct ib_device *ibdev, struct swr_cq *cq,
 	if ((attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION) ||
 	    (cmd.flags & ~SWROCE_CQ_TIMESTAMP) || cmd.reserved)
 		return -EOPNOTSUPP;
-	if (!swr_in_range(ibdev, "cqe", attr->cqe, 1, SWR_MAX_CQE) ||
-	    !swr_in_range(ibdev, "comp_vector", attr->comp_vector, 0, num_possible_cpus() - 1))
+	if (!swr_in_range(&call, "cqe", attr->cqe, 1, SWR_MAX_CQE) ||
+	    !swr_in_range(&call, "comp_vector", attr->comp_vector, 0, num_possible_cpus() - 1))
 		return -EINVAL;
 
 	cq->kernel = !udata;
 	cq->timestamps = cmd.flags & SWROCE_CQ_TIMESTAMP;
 	cq->cpu = cpumask_nth(attr->comp_vector, cpu_possible_mask);
-	return 0;
+	return swr_call_fault(&call);
 }
 
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
@@ -35,7 +37,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	struct swr_ib_cq *cq = swr_ib_cq(ibcq);
 	int err;
 
-	err = read_command(ibcq->device, &cq->cq, attr, udata);
+	err = read_command(ibcq, attr, udata);
 	if (err)
 		return err;
 	if (!swr_take_room(&dev->cq_room))
@@ -66,16 +68,18 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 /* For user space only: a kernel user may be polling in an interrupt. */
 static int resize_cq(struct ib_cq *ibcq, swr_cq_entries entries, struct ib_udata *udata)
 {
+	struct swr_call call = SWR_CALL(RESIZE_CQ, ibcq);
 	struct swr_ib_cq *cq = swr_ib_cq(ibcq);
 	struct swr_ring_memory memory;
 	int err;
 
 	if (!udata)
 		return -EOPNOTSUPP;
-	if (!swr_in_range(ibcq->device, "cqe", entries, 1, SWR_MAX_CQE) ||
+	if (!swr_in_range(&call, "cqe", entries, 1, SWR_MAX_CQE) ||
 	    !swr_udata_fits(udata, 0, sizeof(struct swroce_create_cq_resp)))
 		return -EINVAL;
-	err = swr_ring_offer(&memory, udata, entries, sizeof(struct swroce_cqe));
+	err = swr_call_fault(&call) ?:
+	      swr_ring_offer(&memory, udata, entries, sizeof(struct swroce_cqe));
 	if (err)
 		return err;
 
@@ -113,6 +117,7 @@ static void to_wc(struct swroce_cqe *cqe, struct ib_wc *wc)
 		.wr_id = cqe->wr_id,
 		.status = (enum ib_wc_status)cqe->status,
 		.opcode = wc_opcode(cqe->opcode),
+		.vendor_err = cqe->vendor_err,
 		.byte_len = cqe->byte_len,
 		.qp = extra->qp,
 		.ex.imm_data = cqe->imm_data,
@@ -172,6 +177,25 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 			(atomic_t *)&ring->shared->arm);
 	return (flags & IB_CQ_REPORT_MISSED_EVENTS) &&
 	       produced(ring) != READ_ONCE(ring->shared->head);
+}
+
+/* For a kernel user's strict QP. See SWROCE_RING_STRICT. */
+u32 swr_cq_first_held_slot(struct swr_ib_cq *cq, const struct ib_qp *ibqp, u32 otherwise)
+{
+	const struct swr_ring *ring = &cq->memory.ring;
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->poll_lock, flags);
+	for (u32 index = ring->shared->head, tail = produced(ring); index != tail; index++) {
+		struct swroce_cqe *cqe = swr_ring_slot(ring, index);
+
+		if (swr_cqe_extra(cqe)->qp == ibqp && (cqe->traits & SWROCE_CQE_HOLDS_SLOTS)) {
+			otherwise = cqe->first_slot;
+			break;
+		}
+	}
+	spin_unlock_irqrestore(&cq->poll_lock, flags);
+	return otherwise;
 }
 
 /*

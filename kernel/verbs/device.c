@@ -110,6 +110,21 @@ static const struct ib_device_ops *const all_ops[] = {
 	&swr_srq_ops,
 };
 
+/* For an event of the device or its port. Sleeps. */
+void swr_device_event(struct swr_device *dev, enum ib_event_type type)
+{
+	struct ib_event event = {
+		.device = &dev->ibdev,
+		.element.port_num = type == IB_EVENT_DEVICE_FATAL ? 0 : SWR_PORT,
+		.event = type,
+	};
+
+	if (ib_device_try_get(&dev->ibdev)) {
+		ib_dispatch_event(&event);
+		ib_device_put(&dev->ibdev);
+	}
+}
+
 static __be64 make_guid(const struct net_device *netdev)
 {
 	u8 mac[ETH_ALEN] __aligned(2);
@@ -136,7 +151,7 @@ void swr_device_describe(struct swr_device *dev)
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_possible_cpus();
-	ibdev->driver_def = swr_doorbell_defs;
+	ibdev->driver_def = swr_methods;
 	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
 	ibdev->node_guid = make_guid(dev->engine.port.netdev);
 	ib_mark_name_assigned_by_user(ibdev);

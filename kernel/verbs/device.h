@@ -47,19 +47,14 @@ static inline struct swr_engine *swr_engine(struct ib_device *ibdev)
 	return &swr_device(ibdev)->engine;
 }
 
+static inline struct swr_device *swr_engine_device(struct swr_engine *engine)
+{
+	return container_of(engine, struct swr_device, engine);
+}
+
 static inline bool swr_take_room(atomic_t *room)
 {
 	return atomic_dec_if_positive(room) >= 0;
-}
-
-/* All that a verb can return is EINVAL, so dynamic debug says which value it was. */
-static inline bool swr_in_range(const struct ib_device *ibdev, const char *name, u64 value,
-				u64 least, u64 most)
-{
-	if (value >= least && value <= most)
-		return true;
-	ibdev_dbg(ibdev, "%s is %llu, and must be from %llu to %llu\n", name, value, least, most);
-	return false;
 }
 
 /*
@@ -75,7 +70,9 @@ static inline bool swr_udata_fits(struct ib_udata *udata, size_t in, size_t out)
 }
 
 void swr_device_describe(struct swr_device *dev);
+void swr_device_event(struct swr_device *dev, enum ib_event_type type);
 void swr_port_update(struct swr_device *dev);
+void swr_link_update(struct swr_device *dev);
 
 int swr_links_start(void);
 void swr_links_stop(void);
@@ -94,6 +91,6 @@ extern const struct ib_device_ops swr_post_ops;
 extern const struct ib_device_ops swr_qp_attr_ops;
 extern const struct ib_device_ops swr_qp_ops;
 extern const struct ib_device_ops swr_srq_ops;
-extern const struct uapi_definition swr_doorbell_defs[];
+extern const struct uapi_definition swr_methods[];
 
 #endif

@@ -5,11 +5,12 @@
 
 static int attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
+	struct swr_call call = swr_call_on_qp(ibqp, SWROCE_VERB_ATTACH_MCAST);
 	const struct in6_addr *group = (const struct in6_addr *)gid;
 
 	if (!swr_gid_is_multicast(group))
 		return -EINVAL;
-	return swr_group_attach(swr_ib_qp(ibqp)->qp, group);
+	return swr_call_fault(&call) ?: swr_group_attach(swr_ib_qp(ibqp)->qp, group);
 }
 
 static int detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)

@@ -12,6 +12,9 @@
 #define KNOWN_ACCESS \
 	(SWR_ACCESS_LOCAL_WRITE | SWR_ACCESS_REMOTE | SWR_ACCESS_MW_BIND | SWR_ACCESS_ZERO_BASED)
 
+/* In strict mode, how an rkey differs from its lkey. */
+#define RKEY_FLIP 0x80
+
 SWR_SAME_VALUE(SWR_ACCESS_LOCAL_WRITE, IB_ACCESS_LOCAL_WRITE);
 SWR_SAME_VALUE(SWR_ACCESS_REMOTE_WRITE, IB_ACCESS_REMOTE_WRITE);
 SWR_SAME_VALUE(SWR_ACCESS_REMOTE_READ, IB_ACCESS_REMOTE_READ);
@@ -44,7 +47,7 @@ static struct ib_mr *publish(struct ib_pd *pd, struct swr_region *region, struct
 	mr->region = region;
 	mr->umem = umem;
 	mr->ibmr.lkey = region->grant.key;
-	mr->ibmr.rkey = region->grant.key;
+	mr->ibmr.rkey = region->grant.key ^ region->grant.rkey_flip;
 	return &mr->ibmr;
 }
 
@@ -73,27 +76,46 @@ static void list_pages(struct swr_region *region, struct ib_umem *umem)
 	region->pages.offset = ib_umem_offset(umem);
 }
 
-static struct ib_mr *pin_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				 struct ib_udata *udata)
+static int refuse_pages(const struct swr_call *call, int err, u64 start, u64 length, int access)
+{
+	u64 pinned = atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT;
+	u64 wanted = size_add(pinned, PAGE_ALIGN(offset_in_page(start) + length));
+	u64 limit = rlimit(RLIMIT_MEMLOCK);
+
+	if (err == -EFAULT)
+		return swr_refuse(call, err, &SWR_CAUSE(BAD_MEMORY, .has_access = true,
+							.address = start, .length = length,
+							.access = access & KNOWN_ACCESS));
+	if ((err == -ENOMEM || err == -EPERM) && wanted > limit && !capable(CAP_IPC_LOCK))
+		return swr_refuse(call, err,
+				  &SWR_CAUSE(MEMLOCK_LIMIT, .value = wanted, .limit = limit));
+	return err;
+}
+
+static struct ib_mr *pin_user_mr(const struct swr_call *call, struct ib_pd *pd, u64 start,
+				 u64 length, u64 iova, int access, struct ib_udata *udata)
 {
 	struct swr_region *region;
 	struct ib_umem *umem;
 
 	if (!access_is_supported(access))
 		return ERR_PTR(-EOPNOTSUPP);
-	if (!swr_udata_fits(udata, 0, 0) || !length || iova + length - 1 < iova)
+	if (!swr_udata_fits(udata, 0, 0) ||
+	    !swr_in_range(call, "length", length, 1, -iova ?: U64_MAX))
 		return ERR_PTR(-EINVAL);
 
 	/* Pins the pages, and charges them to RLIMIT_MEMLOCK. */
 	umem = ib_umem_get_va(pd->device, start, length, access);
 	if (IS_ERR(umem))
-		return ERR_CAST(umem);
+		return ERR_PTR(refuse_pages(call, PTR_ERR(umem), start, length, access));
 
 	region = swr_region_alloc(SWR_REGION_USER, pd, ib_umem_num_pages(umem));
 	if (region) {
 		list_pages(region, umem);
 		region->grant.iova = access & IB_ZERO_BASED ? 0 : iova;
 		region->grant.length = length;
+		if (swr_setting(&call->engine->port.settings, strict))
+			region->grant.rkey_flip = RKEY_FLIP;
 		region->grant.access = access & KNOWN_ACCESS;
 	}
 	return publish(pd, region, umem);
@@ -102,16 +124,21 @@ static struct ib_mr *pin_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 io
 static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				 SWR_REG_MR_UDATA)
 {
-	return pin_user_mr(pd, start, length, iova, access, udata);
+	struct swr_call call = SWR_CALL(REG_MR, pd);
+	int err = swr_call_fault(&call);
+
+	return err ? ERR_PTR(err) : pin_user_mr(&call, pd, start, length, iova, access, udata);
 }
 
 /* Where the pages have to be pinned anew, the core swaps in the region that we return. */
 static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
 				   int access, struct ib_pd *pd, struct ib_udata *udata)
 {
+	struct swr_call call = SWR_CALL(REREG_MR, pd);
 	struct swr_ib_mr *mr = swr_ib_mr(ibmr);
 	struct swr_region *region = mr->region;
 	struct ib_mr *fresh;
+	int err;
 
 	if (!mr->umem || !swr_udata_fits(udata, 0, 0))
 		return ERR_PTR(-EINVAL);
@@ -119,6 +146,9 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64
 		access = region->grant.access;
 	if ((flags & ~IB_MR_REREG_SUPPORTED) || !access_is_supported(access))
 		return ERR_PTR(-EOPNOTSUPP);
+	err = swr_call_fault(&call);
+	if (err)
+		return ERR_PTR(err);
 
 	if (!(flags & IB_MR_REREG_TRANS)) {
 		if ((mr->umem->writable || !ib_access_writable(access)) &&
@@ -134,7 +164,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64
 
 	if (atomic_read(&region->windows))
 		return ERR_PTR(-EBUSY);
-	fresh = pin_user_mr(pd, start, length, iova, access, udata);
+	fresh = pin_user_mr(&call, pd, start, length, iova, access, udata);
 	if (!IS_ERR(fresh)) {
 		fresh->iova = iova;
 		fresh->length = length;
@@ -144,10 +174,16 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64
 
 static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
 {
+	struct swr_call call = SWR_CALL(ALLOC_MR, pd);
+	int err;
+
 	if (type != IB_MR_TYPE_MEM_REG)
 		return ERR_PTR(-EOPNOTSUPP);
-	if (!max_pages || max_pages > SWR_MAX_FAST_PAGES)
+	if (!swr_in_range(&call, "max_num_sg", max_pages, 1, SWR_MAX_FAST_PAGES))
 		return ERR_PTR(-EINVAL);
+	err = swr_call_fault(&call);
+	if (err)
+		return ERR_PTR(err);
 	return publish(pd, swr_region_alloc(SWR_REGION_FAST, pd, max_pages), NULL);
 }
 

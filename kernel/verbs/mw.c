@@ -14,11 +14,15 @@ static struct swr_ib_mw *swr_ib_mw(struct ib_mw *ibmw)
 
 static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
+	struct swr_call call = SWR_CALL(ALLOC_MW, ibmw->pd);
 	struct swr_region *window;
 	int err;
 
 	if (!swr_udata_fits(udata, 0, 0))
 		return -EINVAL;
+	err = swr_call_fault(&call);
+	if (err)
+		return err;
 	window = swr_region_alloc(ibmw->type == IB_MW_TYPE_1 ? SWR_REGION_MW1 : SWR_REGION_MW2,
 				  ibmw->pd, 0);
 	if (!window)

@@ -6,7 +6,7 @@
 #include "mem/region.h"
 #include "sched/turn.h"
 #include "verbs/arena.h"
-#include "verbs/device.h"
+#include "verbs/call.h"
 
 struct swr_ib_ah {
 	struct ib_ah ibah;
@@ -33,6 +33,7 @@ struct swr_producer {
 	spinlock_t lock;	/* the tail; taken with interrupts off */
 	struct swr_ring ring;
 	u32 max_sge;
+	u32 first_slot;		/* if strict, none from here on was free when we last looked */
 };
 
 struct swr_ib_srq {
@@ -42,6 +43,7 @@ struct swr_ib_srq {
 	struct mutex resize_lock;	/* @memory */
 	struct swr_producer producer;
 	struct work_struct limit_work;
+	struct work_struct error_work;
 };
 
 struct swr_ib_qp {
@@ -85,8 +87,10 @@ static inline u32 swr_recv_stride(u32 max_sge)
 	return sizeof(struct swroce_recv_wqe) + max_sge * sizeof(struct swroce_sge);
 }
 
-int swr_av_from_attr(struct swr_av *av, const struct rdma_ah_attr *attr);
+int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma_ah_attr *attr);
+u32 swr_cq_first_held_slot(struct swr_ib_cq *cq, const struct ib_qp *ibqp, u32 otherwise);
 void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp, u32 last);
 void swr_producer_init(struct swr_producer *producer, const struct swr_ring *ring, u32 max_sge);
+void swr_producer_reset(struct swr_producer *producer);
 
 #endif

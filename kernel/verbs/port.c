@@ -32,12 +32,7 @@ static const struct {
 void swr_port_update(struct swr_device *dev)
 {
 	struct net_device *netdev = dev->engine.port.netdev;
-	bool active = netif_running(netdev) && netif_carrier_ok(netdev);
-	struct ib_event event = {
-		.device = &dev->ibdev,
-		.element.port_num = SWR_PORT,
-		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
-	};
+	bool active = swr_port_is_active(&dev->engine.port);
 	struct ethtool_link_ksettings link;
 
 	ASSERT_RTNL();
@@ -48,10 +43,7 @@ void swr_port_update(struct swr_device *dev)
 	if (active == dev->active)
 		return;
 	WRITE_ONCE(dev->active, active);
-	if (ib_device_try_get(&dev->ibdev)) {
-		ib_dispatch_event(&event);
-		ib_device_put(&dev->ibdev);
-	}
+	swr_device_event(dev, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
 }
 
 static int query_port(struct ib_device *ibdev, u32 port_num, struct ib_port_attr *attr)

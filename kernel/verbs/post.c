@@ -16,6 +16,16 @@ void swr_producer_init(struct swr_producer *producer, const struct swr_ring *rin
 	producer->max_sge = max_sge;
 }
 
+/* The ring has been emptied. */
+void swr_producer_reset(struct swr_producer *producer)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&producer->lock, flags);
+	producer->first_slot = READ_ONCE(producer->ring.shared->head);
+	spin_unlock_irqrestore(&producer->lock, flags);
+}
+
 static void *reserve(struct swr_producer *producer, int num_sge)
 {
 	struct swr_ring *ring = &producer->ring;
@@ -26,6 +36,50 @@ static void *reserve(struct swr_producer *producer, int num_sge)
 	if (swr_ring_used(ring) == ring->entries)
 		return ERR_PTR(-ENOMEM);
 	return swr_ring_slot(ring, ring->index);
+}
+
+/* Whether a strict send queue is full, though its ring may not be. See SWROCE_RING_STRICT. */
+static noinline bool slots_are_held(struct swr_ib_qp *qp)
+{
+	struct swr_producer *sq = &qp->sq;
+	u32 first;
+
+	if (sq->ring.index - sq->first_slot < sq->ring.entries)
+		return false;
+
+	first = swr_cq_first_held_slot(swr_ib_cq(qp->ibqp.send_cq), &qp->ibqp,
+				       READ_ONCE(sq->ring.shared->reported));
+	/* Completions from before a reset hold nothing. */
+	if (swr_before(sq->first_slot, first))
+		sq->first_slot = first;
+	return sq->ring.index - sq->first_slot >= sq->ring.entries;
+}
+
+/* The core warns if it cannot drain a QP. */
+static noinline int meet_fault(struct swr_ib_qp *qp, enum swroce_verb verb)
+{
+	struct swr_call call = swr_call_on_qp(&qp->ibqp, verb);
+
+	return swr_conn_state(swr_qp_conn(qp->qp)) == SWR_STATE_ERR ? 0 : swr_call_fault(&call);
+}
+
+/* A caller may well post until a queue is full, so that is recorded only once. */
+static noinline void report(struct swr_ib_qp *qp, const struct swr_producer *producer, int err)
+{
+	bool send = producer == &qp->sq;
+	struct swr_call call = swr_call_on_qp(&qp->ibqp, send ? SWROCE_VERB_POST_SEND :
+								SWROCE_VERB_POST_RECV);
+	struct swr_cause cause = SWR_CAUSE(REFUSED);
+
+	if (err == -ENOMEM) {
+		cause = send ? SWR_CAUSE(SEND_QUEUE_FULL) : SWR_CAUSE(RECEIVE_QUEUE_FULL);
+		cause.limit = producer->ring.entries;
+		if (test_and_set_bit(cause.reason, qp->qp->reported))
+			return;
+	} else if (READ_ONCE(producer->ring.shared->flags) & SWROCE_RING_CLOSED) {
+		cause = SWR_CAUSE(WRONG_STATE, .value = swr_conn_state(swr_qp_conn(qp->qp)));
+	}
+	swr_refuse(&call, err, &cause);
 }
 
 static void ring_doorbell(struct swr_ib_qp *qp, const struct swr_producer *producer)
@@ -107,6 +161,8 @@ static int put_send(struct swr_ib_qp *qp, const struct ib_send_wr *wr)
 
 	if (IS_ERR(wqe))
 		return PTR_ERR(wqe);
+	if (unlikely(qp->qp->strict) && slots_are_held(qp))
+		return -ENOMEM;
 
 	*wqe = (struct swroce_send_wqe){
 		.wr_id = wr->wr_id,
@@ -138,6 +194,13 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const stru
 	unsigned long flags;
 	int err = 0;
 
+	if (unlikely(READ_ONCE(qp->qp->watch) & SWR_WATCH_POSTS))
+		err = meet_fault(qp, SWROCE_VERB_POST_SEND);
+	if (unlikely(err)) {
+		*bad = wr;
+		return err;
+	}
+
 	spin_lock_irqsave(&qp->sq.lock, flags);
 	for (; wr && !err; wr = wr->next) {
 		err = put_send(qp, wr);
@@ -146,6 +209,8 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const stru
 	}
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
 
+	if (unlikely(err))
+		report(qp, &qp->sq, err);
 	ring_doorbell(qp, &qp->sq);
 	return err;
 }
@@ -176,13 +241,18 @@ static int put_receives(struct swr_producer *producer, const struct ib_recv_wr *
 static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
 {
 	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
-	int err;
+	int err = ibqp->srq ? -EINVAL : 0;
 
-	if (ibqp->srq) {
+	if (unlikely(READ_ONCE(qp->qp->watch) & SWR_WATCH_POSTS) && !err)
+		err = meet_fault(qp, SWROCE_VERB_POST_RECV);
+	if (unlikely(err)) {
 		*bad = wr;
-		return -EINVAL;
+		return err;
 	}
+
 	err = put_receives(&qp->rq, wr, bad);
+	if (unlikely(err))
+		report(qp, &qp->rq, err);
 	ring_doorbell(qp, &qp->rq);
 	return err;
 }

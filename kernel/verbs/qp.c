@@ -5,9 +5,10 @@
 #include "datapath/mcast.h"
 #include "verbs/objects.h"
 
-static int check_request(const struct ib_device *ibdev, const struct ib_qp_init_attr *init,
+static int check_request(struct ib_qp *ibqp, const struct ib_qp_init_attr *init,
 			 struct ib_udata *udata)
 {
+	struct swr_call call = SWR_CALL(CREATE_QP, ibqp->pd);
 	const struct ib_qp_cap *cap = &init->cap;
 
 	if (init->create_flags || init->rwq_ind_tbl)
@@ -15,15 +16,15 @@ static int check_request(const struct ib_device *ibdev, const struct ib_qp_init_
 	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_qp_resp)) ||
 	    !init->send_cq || !init->recv_cq)
 		return -EINVAL;
-	if (!swr_in_range(ibdev, "max_send_wr", cap->max_send_wr, 0, SWR_MAX_WR) ||
-	    !swr_in_range(ibdev, "max_send_sge", cap->max_send_sge, 0, SWROCE_MAX_SGE) ||
-	    !swr_in_range(ibdev, "max_inline_data", cap->max_inline_data, 0, SWROCE_MAX_INLINE))
+	if (!swr_in_range(&call, "max_send_wr", cap->max_send_wr, 0, SWR_MAX_WR) ||
+	    !swr_in_range(&call, "max_send_sge", cap->max_send_sge, 0, SWROCE_MAX_SGE) ||
+	    !swr_in_range(&call, "max_inline_data", cap->max_inline_data, 0, SWROCE_MAX_INLINE))
 		return -EINVAL;
 	if (!init->srq &&
-	    (!swr_in_range(ibdev, "max_recv_wr", cap->max_recv_wr, 0, SWR_MAX_WR) ||
-	     !swr_in_range(ibdev, "max_recv_sge", cap->max_recv_sge, 0, SWROCE_MAX_SGE)))
+	    (!swr_in_range(&call, "max_recv_wr", cap->max_recv_wr, 0, SWR_MAX_WR) ||
+	     !swr_in_range(&call, "max_recv_sge", cap->max_recv_sge, 0, SWROCE_MAX_SGE)))
 		return -EINVAL;
-	return 0;
+	return swr_call_fault(&call);
 }
 
 static int transport_of(enum ib_qp_type type)
@@ -46,14 +47,17 @@ static int alloc_rings(struct swr_ib_qp *qp, const struct ib_qp_init_attr *init,
 		       struct swr_qp_config *config, struct ib_udata *udata)
 {
 	struct swr_send_limits *limits = &config->limits;
+	u32 tail;
 	int err;
 
 	limits->max_sge = max(init->cap.max_send_sge, 1U);
 	limits->max_inline = init->cap.max_inline_data;
+	tail = swr_send_tail_size(limits);
 	/* Inline bytes may use all the room that the scatter list has. */
-	limits->max_inline = swr_send_tail_size(limits);
+	if (!config->strict)
+		limits->max_inline = tail;
 	err = swr_ring_alloc(&qp->sq_memory, udata, init->cap.max_send_wr,
-			     sizeof(struct swroce_send_wqe) + limits->max_inline);
+			     sizeof(struct swroce_send_wqe) + tail);
 	if (err)
 		return err;
 
@@ -102,7 +106,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
 	struct swr_qp_config config;
 
-	err = type < 0 ? type : check_request(ibqp->device, init, udata);
+	err = type < 0 ? type : check_request(ibqp, init, udata);
 	if (err)
 		return err;
 
@@ -115,7 +119,10 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 		.limits.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR,
 		.send_cq = &swr_ib_cq(init->send_cq)->cq,
 		.recv_cq = &swr_ib_cq(init->recv_cq)->cq,
+		.owner = swr_owner_of(&ibqp->pd->res),
 		.gsi = init->qp_type == IB_QPT_GSI,
+		.strict = init->qp_type != IB_QPT_GSI &&
+			  swr_setting(&swr_engine(ibqp->device)->port.settings, strict),
 	};
 	err = alloc_rings(qp, init, &config, udata);
 	if (!err)

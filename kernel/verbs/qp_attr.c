@@ -18,8 +18,9 @@ SWR_SAME_VALUE(SWR_STATE_SQD, IB_QPS_SQD);
 SWR_SAME_VALUE(SWR_STATE_SQE, IB_QPS_SQE);
 SWR_SAME_VALUE(SWR_STATE_ERR, IB_QPS_ERR);
 
-static bool values_are_valid(const struct swr_device *dev, const struct ib_qp_attr *attr, int mask)
+static bool values_are_valid(const struct swr_call *call, const struct ib_qp_attr *attr, int mask)
 {
+	const struct swr_device *dev = swr_engine_device(call->engine);
 	const struct {
 		const char *name;
 		int bit;
@@ -44,7 +45,7 @@ static bool values_are_valid(const struct swr_device *dev, const struct ib_qp_at
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
 		if ((mask & values[i].bit) &&
-		    !swr_in_range(&dev->ibdev, values[i].name, values[i].value, values[i].least,
+		    !swr_in_range(call, values[i].name, values[i].value, values[i].least,
 				  values[i].most))
 			return false;
 	return true;
@@ -90,21 +91,36 @@ static void set_peer(struct swr_ib_qp *qp, const struct rdma_ah_attr *attr, stru
 	qp->ah_attr.grh.sgid_attr = NULL;
 }
 
+/* The core keeps its table to itself, so we try what one attribute more or less would do. */
+static int refuse_transition(const struct swr_call *call, enum ib_qp_type type,
+			     enum ib_qp_state from, enum ib_qp_state to, int mask)
+{
+	struct swr_cause cause = SWR_CAUSE(BAD_TRANSITION, .value = from, .limit = to);
+
+	for (int bit = 1; bit & IB_QP_ATTR_STANDARD_BITS; bit <<= 1) {
+		if (!ib_modify_qp_is_ok(from, to, type, mask ^ bit))
+			continue;
+		cause = mask & bit ? SWR_CAUSE(EXTRA_ATTRIBUTE) : SWR_CAUSE(MISSING_ATTRIBUTE);
+		cause.value = bit;
+		cause.limit = to;
+	}
+	return swr_refuse(call, -EINVAL, &cause);
+}
+
 /* Under the QP's lock, because an error can change the state at any time. */
-static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      struct swr_av *av, struct swr_peer **peer)
+static int transition(const struct swr_call *call, struct swr_ib_qp *qp,
+		      const struct ib_qp_attr *attr, int mask, struct swr_av *av,
+		      struct swr_peer **peer)
 {
 	struct swr_conn *conn = swr_qp_conn(qp->qp);
 	struct swr_attr *current_attr = swr_conn_attr(conn);
 	enum ib_qp_state from = (enum ib_qp_state)swr_conn_state(conn);
 	enum ib_qp_state to = mask & IB_QP_STATE ? attr->qp_state : from;
 
-	if (((mask & IB_QP_CUR_STATE) && attr->cur_qp_state != from) ||
-	    !ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask)) {
-		ibdev_dbg(qp->ibqp.device, "QP %u cannot go from state %d to %d with mask %#x\n",
-			  qp->ibqp.qp_num, from, to, mask);
-		return -EINVAL;
-	}
+	if ((mask & IB_QP_CUR_STATE) && attr->cur_qp_state != from)
+		return swr_refuse(call, -EINVAL, &SWR_CAUSE(WRONG_STATE, .value = from));
+	if (!ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask))
+		return refuse_transition(call, qp->ibqp.qp_type, from, to, mask);
 
 	set_attributes(conn, attr, mask);
 	if (mask & IB_QP_AV)
@@ -117,15 +133,18 @@ static int transition(struct swr_ib_qp *qp, const struct ib_qp_attr *attr, int m
 		current_attr->notify_drained = (mask & IB_QP_EN_SQD_ASYNC_NOTIFY) &&
 					       attr->en_sqd_async_notify;
 
-	if (to == IB_QPS_RESET)
+	if (to == IB_QPS_RESET) {
 		swr_qp_reset(qp->qp);
-	else
+		swr_producer_reset(&qp->sq);
+	} else {
 		swr_conn_set_state(conn, (enum swr_state)to);
+	}
 	return 0;
 }
 
 static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
+	struct swr_call call = swr_call_on_qp(ibqp, SWROCE_VERB_MODIFY_QP);
 	struct swr_peers *peers = &swr_engine(ibqp->device)->peers;
 	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
 	struct swr_peer *peer = NULL;
@@ -134,10 +153,16 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 
 	if (mask & UNSUPPORTED)
 		return -EOPNOTSUPP;
-	if (!swr_udata_fits(udata, 0, 0) || !values_are_valid(swr_device(ibqp->device), attr, mask))
+	if (!swr_udata_fits(udata, 0, 0) || !values_are_valid(&call, attr, mask))
 		return -EINVAL;
+	/* The core warns if it cannot drain a QP. */
+	if (udata || !(mask & IB_QP_STATE) || attr->qp_state != IB_QPS_ERR) {
+		err = swr_call_fault(&call);
+		if (err)
+			return err;
+	}
 	if (mask & IB_QP_AV) {
-		err = swr_av_from_attr(&av, &attr->ah_attr);
+		err = swr_av_from_attr(&call, &av, &attr->ah_attr);
 		if (err)
 			return err;
 		peer = swr_peer_get(peers, &av);
@@ -148,7 +173,7 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 	/* What was posted before this call starts under the old state. */
 	swr_qp_catch_up(qp->qp);
 	swr_qp_lock(qp->qp);
-	err = transition(qp, attr, mask, &av, &peer);
+	err = transition(&call, qp, attr, mask, &av, &peer);
 	swr_qp_unlock(qp->qp);
 	swr_peer_put(peers, peer);
 	return err;

@@ -70,6 +70,7 @@ class Run:
                 "driver": driver,
                 "topology": "bare" if options.bare else "virtio" if link else "veth",
                 "capture": "yes" if options.capture and not link else "",
+                "strict": "yes" if options.strict and driver == "swroce" else "",
                 "terminal": self.terminal() if shell else "",
                 "environment": shlex.join(environment + options.env),
                 "command": shlex.join(command),

@@ -38,6 +38,7 @@ class Options(argparse.Namespace):
     driver: str
     peer: str | None
     peer_driver: str | None
+    strict: bool
     bare: bool
     nic: list[str]
     shell: bool
@@ -107,6 +108,8 @@ def make_parser() -> Parser:
     add("--driver", choices=drivers, default="swroce", help="default swroce")
     add("--peer", metavar="SCRIPT", help="boot a second guest and run this bash script in it")
     add("--peer-driver", choices=drivers, help="default: the same as --driver")
+    add("--strict", action="store_true",
+        help="the swroce devices forgive nothing that an adapter need not")
     add("--bare", action="store_true", help="load and set up nothing; modprobe finds the modules")
     add("--nic", choices=["virtio-net", "e1000"], action="append", default=[],
         help="with --bare: two such NICs with a cable between them; may be repeated")
@@ -137,6 +140,9 @@ def conflict(options: Options) -> str | None:
         (options.peer_driver and options.peer is None, "--peer-driver needs --peer"),
         (options.capture and options.bare and options.peer is None,
          "--capture has no link to watch in one --bare guest"),
+        (options.strict and options.bare, "--strict has no device to set in a --bare guest"),
+        (options.strict and "swroce" not in (options.driver, options.peer_driver),
+         "--strict needs a swroce device"),
         (options.nic and not options.bare, "--nic needs --bare"),
         (options.meter and options.accel == "kvm", "--meter needs emulation, not --accel kvm"),
         (arm64 and options.meter, "--meter works on x86-64 only"),

@@ -54,11 +54,11 @@ TEST_F(ArenaTest, ClosingUnmapsWhatIsLeft) {
 TEST_F(ArenaTest, RingThatCannotBeMappedIsDead) {
     Ring ring;
 
-    EXPECT_EQ(ring.refusal(), EINVAL);
+    EXPECT_EQ(ring.flags(), SWROCE_RING_CLOSED);
     ASSERT_EQ(ring.map(arenas, info(1, 0)), 0);
-    EXPECT_EQ(ring.refusal(), 0);
+    EXPECT_EQ(ring.flags(), 0U);
     EXPECT_EQ(ring.map(arenas, info(2, 1)), EINVAL);
-    EXPECT_EQ(ring.refusal(), EIO);
+    EXPECT_EQ(ring.flags(), SWROCE_RING_DEAD);
     EXPECT_EQ(mappings(), 0);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <cstring>
+#include <vector>
 
 #include "qp.h"
 #include "rings.h"
@@ -10,11 +11,19 @@ namespace {
 
 int doorbells;
 int doorbell_error;
+std::vector<swroce_refusal> refusals;
 
 }  // namespace
 
 // The linker sends the provider's ioctl() here.
-extern "C" int __wrap_ioctl(int /*fd*/, unsigned long /*request*/, ...) {
+extern "C" int __wrap_ioctl(int /*fd*/, unsigned long /*request*/,
+                            const ib_uverbs_ioctl_hdr* call) {
+    if (call->object_id == UVERBS_OBJECT_DEVICE && call->method_id == SWROCE_METHOD_DEVICE_REPORT) {
+        refusals.push_back(*reinterpret_cast<const swroce_refusal*>(call->attrs[0].data));
+        // As a module does that is older than the provider.
+        errno = EPROTONOSUPPORT;
+        return -1;
+    }
     doorbells++;
     errno = doorbell_error;
     return doorbell_error ? -1 : 0;
@@ -28,6 +37,9 @@ protected:
     PostTest() {
         doorbells = doorbell_error = 0;
         qp.ibv() = {.context = &context, .qp_type = IBV_QPT_RC};
+        refusals.clear();
+        qp.sq.poster = {&context, &qp.ibv(), SWROCE_VERB_POST_SEND};
+        qp.rq.poster = {&context, &qp.ibv(), SWROCE_VERB_POST_RECV};
         qp.sq.opcodes = kRcOpcodes;
         qp.sq.max_sge = qp.rq.max_sge = 2;
         qp.sq.max_inline = 16;
@@ -111,6 +123,20 @@ TEST_F(PostTest, FullUntilTheKernelConsumes) {
     sq.head++;
     EXPECT_EQ(post(single), 0);
     EXPECT_EQ(posted(), 5U);
+}
+
+TEST_F(PostTest, FullQueueIsReportedOnceAndABadRequestEachTime) {
+    chain[1].num_sge = 3;
+    for (int i = 0; i < 2; i++) {
+        EXPECT_EQ(post(chain[1]), EINVAL);
+        EXPECT_EQ(errno, EINVAL);
+    }
+    for (int i = 0; i < 9; i++) post(single);
+
+    ASSERT_EQ(refusals.size(), 3U);
+    EXPECT_EQ(std::tuple(refusals[1].reason, refusals[1].value, refusals[1].limit),
+              std::tuple(SWROCE_REASON_TOO_MANY_SGES, 3U, 2U));
+    EXPECT_EQ(refusals[2].reason, SWROCE_REASON_SEND_QUEUE_FULL);
 }
 
 TEST_F(PostTest, ClosedAndDeadRingsTakeNothing) {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // transport/host.h on a Node. A call that breaks the contract throws a Violation.
+#include <utility>
+
 #include "frame.h"
 #include "node.h"
 
@@ -26,6 +28,17 @@ bool place(Node& node, const swr_pkt* pkt, const swr_span* to) {
     return node.memory.scatter(*to, &frame.at(pkt->op.header_len), pkt->len);
 }
 
+// The host has to say why whenever it says no. Here there is only one reason.
+bool granted(Node& node, bool allowed) {
+    if (!allowed) node.cause = {SWROCE_REASON_STALE_KEY};
+    return allowed;
+}
+
+swroce_reason report(Node& node) {
+    require(node.cause.reason, "something is reported that has no cause");
+    return node.reports.emplace_back(std::exchange(node.cause, {})).reason;
+}
+
 void emit(Node& node, std::vector<sim::Bytes>& frames, const swr_pkt& pkt, const u8* payload) {
     if (node.hollow)
         node.outlines.emplace_back(pkt).psn &= SWR_PSN_MASK;
@@ -49,6 +62,7 @@ void swr_host_retire_send(swr_conn* conn, swroce_cqe* cqe) {
 
     require(!node.send_queue.empty(), "a send is retired that was not posted");
     node.send_queue.pop_front();
+    require(!cqe || !cqe->status == !cqe->vendor_err, "an error completion has no reason");
     node.retired++;
     if (cqe) node.send_cq.push_back({*cqe, false});
 }
@@ -69,6 +83,8 @@ void swr_host_complete_recv(swr_conn* conn, swroce_cqe* cqe, bool solicited) {
     Node& node = node_of(conn);
 
     require(!node.held_recv.empty(), "a receive is completed that is not held");
+    require(!cqe->status || cqe->status == SWROCE_WC_FLUSH_ERR || node.cause.reason,
+            "a receive fails with no cause");
     node.held_recv = sim::Bytes();
     node.recv_cq.push_back({*cqe, solicited});
 }
@@ -94,7 +110,8 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
             return i;
         }
         swr_burst_select(burst, i);
-        if (!node.hollow && !node.memory.gather(burst->source, bytes, payload, burst->pkt.len)) {
+        if (!node.hollow &&
+            !granted(node, node.memory.gather(burst->source, bytes, payload, burst->pkt.len))) {
             burst->status = SWROCE_WC_LOC_PROT_ERR;
             return i;
         }
@@ -174,7 +191,10 @@ bool swr_host_verify(swr_conn* conn, const swr_pkt* pkt) {
 }
 
 swr_outcome swr_host_place(swr_conn* conn, const swr_pkt* pkt, const swr_span* to, bool verified) {
-    if (!place(verified ? verified_node_of(conn) : node_of(conn), pkt, to)) return SWR_DENIED_KEY;
+    Node& node = verified ? verified_node_of(conn) : node_of(conn);
+    const bool placed = place(node, pkt, to);
+
+    if (!(verified ? granted(node, placed) : placed)) return SWR_DENIED_KEY;
     return verified || swr_host_verify(conn, pkt) ? SWR_DONE : SWR_TRY_LATER;
 }
 
@@ -184,11 +204,13 @@ bool swr_host_place_grh(swr_conn* conn, const swr_span* to, swroce_cqe* cqe) {
 }
 
 bool swr_host_check(swr_conn* conn, const swroce_sge* range, u32 access) {
-    return node_of(conn).memory.allows(*range, access);
+    return granted(node_of(conn), node_of(conn).memory.allows(*range, access));
 }
 
 bool swr_host_store(swr_conn* conn, const swr_span* to, const void* from, u32 len) {
-    return verified_node_of(conn).memory.scatter(*to, static_cast<const u8*>(from), len);
+    Node& node = verified_node_of(conn);
+
+    return granted(node, node.memory.scatter(*to, static_cast<const u8*>(from), len));
 }
 
 bool swr_host_atomic(swr_conn* conn, const swr_pkt* pkt, u64* original) {
@@ -198,7 +220,7 @@ bool swr_host_atomic(swr_conn* conn, const swr_pkt* pkt, u64* original) {
 
     require(pkt->va % sizeof(u64) == 0, "an atomic is not aligned");
     if (!memory.allows(word, write ? SWR_ACCESS_REMOTE_WRITE : SWR_ACCESS_REMOTE_ATOMIC))
-        return false;
+        return granted(node_of(conn), false);
     memcpy(original, memory.read({word}).data(), sizeof(u64));
     if (pkt->op.kind == SWR_KIND_FETCH_ADD)
         memory.write({word}, sim::bytes_of(*original + pkt->value));
@@ -211,11 +233,12 @@ bool swr_host_flush(swr_conn* conn, const swr_pkt* pkt) {
     Node& node = verified_node_of(conn);
 
     node.flushes++;
-    return node.memory.allows({pkt->va, pkt->dma_len, pkt->rkey}, SWR_ACCESS_FLUSH_GLOBAL);
+    return granted(node,
+                   node.memory.allows({pkt->va, pkt->dma_len, pkt->rkey}, SWR_ACCESS_FLUSH_GLOBAL));
 }
 
 bool swr_host_invalidate(swr_conn* conn, u32 rkey) {
-    return verified_node_of(conn).memory.revoke(rkey);
+    return granted(node_of(conn), verified_node_of(conn).memory.revoke(rkey));
 }
 
 swroce_wc_status swr_host_local_op(swr_conn* conn, const swr_wqe* wqe) {
@@ -224,9 +247,22 @@ swroce_wc_status swr_host_local_op(swr_conn* conn, const swr_wqe* wqe) {
 
     node.local_ops.push_back(wr.wr_id);
     if (wr.opcode == SWROCE_WR_LOCAL_INV)
-        return node.memory.revoke(wr.invalidate_rkey) ? SWROCE_WC_SUCCESS : SWROCE_WC_LOC_QP_OP_ERR;
+        return granted(node, node.memory.revoke(wr.invalidate_rkey)) ? SWROCE_WC_SUCCESS
+                                                                     : SWROCE_WC_LOC_QP_OP_ERR;
     swroce_sge range{wr.bind.addr, static_cast<u32>(wr.bind.length), wr.bind.mr_lkey};
-    return node.memory.allows(range, 0) ? SWROCE_WC_SUCCESS : SWROCE_WC_MW_BIND_ERR;
+    return granted(node, node.memory.allows(range, 0)) ? SWROCE_WC_SUCCESS : SWROCE_WC_MW_BIND_ERR;
+}
+
+void swr_host_blame(swr_conn* conn, swroce_reason reason, u32 value, u32 limit) {
+    node_of(conn).cause = {reason, value, limit};
+}
+
+swroce_reason swr_host_report_request(swr_conn* conn, const swr_wqe*) {
+    return report(node_of(conn));
+}
+
+void swr_host_report_packet(swr_conn* conn, u8, u32, bool) {
+    report(node_of(conn));
 }
 
 void swr_host_event(swr_conn* conn, swr_event event) {

@@ -28,7 +28,7 @@ swroce_sge Memory::allocate(const Bytes& content, u32 skew) {
 
 u32 Memory::grant(const swroce_sge& range, u32 access) {
     u32 key = kKey + grants_.size();
-    grants_[key] = {range.addr, range.length, nullptr, key, access, 0, true, false};
+    grants_[key] = {range.addr, range.length, nullptr, key, 0, access, 0, true, false};
     return key;
 }
 

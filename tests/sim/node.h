@@ -25,6 +25,13 @@ struct Completion : swroce_cqe {
     bool solicited;
 };
 
+struct Cause {
+    swroce_reason reason = SWROCE_REASON_NONE;
+    u32 value = 0, limit = 0;
+
+    bool operator==(const Cause&) const = default;
+};
+
 struct Held : swr_pkt {
     Bytes frame;
 };
@@ -65,6 +72,7 @@ struct Node : swr_conn {
     std::vector<swr_pkt> outlines;
     std::vector<Completion> send_cq, recv_cq;
     std::vector<swr_event> events;
+    std::vector<Cause> reports;
     std::vector<u64> local_ops;
     u32 flushes = 0;
     std::array<u32, SWR_NR_COUNTERS> counters{};
@@ -79,6 +87,7 @@ struct Node : swr_conn {
     const Bytes* incoming = nullptr;
     const swr_pkt* incoming_pkt = nullptr;
     bool verified = false;
+    Cause cause;  // that is yet to be reported
 };
 
 }  // namespace sim

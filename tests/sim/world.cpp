@@ -90,6 +90,10 @@ World::World(swr_qp_type type, u64 seed, bool trace)
     for (u32 i : {0, 1}) {
         Side& side = sides_[i];
         side.peer = &sides_[1 - i];
+        // A strict responder has no more room than its peer may use.
+        side.node.attr.strict = seed % 4 == i;
+        if (side.node.attr.strict)
+            side.node.attr.max_dest_rd_atomic = side.peer->node.attr.max_rd_atomic;
         side.node.random = Random(random_.next());
         side.node.predicts = random_.percent(50);
         side.node.attr.fence_all = random_.percent(10);

@@ -12,7 +12,7 @@ struct Range : testing::Test {
     }
 
     swr_subject who{this, 17};
-    swr_grant grant{100, 10, this, 7, SWR_ACCESS_REMOTE_READ, 0, true, false};
+    swr_grant grant{100, 10, this, 7, 0, SWR_ACCESS_REMOTE_READ, 0, true, false};
 };
 
 TEST_F(Range, AgreesWithWideArithmeticAtEveryEdge) {

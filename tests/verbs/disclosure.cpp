@@ -61,7 +61,7 @@ TEST_F(Disclosure, CompletionsHoldOnlyTheirFields) {
     // A kernel user's entries have a pointer where these have reserved1.
     for (swroce_cqe& entry : entries) {
         ASSERT_EQ(entry.wr_id, 7U);
-        EXPECT_EQ(entry.imm_data | entry.reserved0 | entry.timestamp, 0U);
+        EXPECT_EQ(entry.imm_data | entry.traits | entry.first_slot | entry.timestamp, 0U);
         EXPECT_TRUE(blank(bytes_of(entry.reserved1)));
     }
 }

@@ -3,6 +3,7 @@
 # rdma-core's own suite, as Debian ships it. It puts both ends of each case on one device.
 # long vm 6.1: --kernel 6.1
 # vm 6.12: --kernel 6.12
+# long vm strict: --kernel 6.12 --strict --env STRICT=1
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
 

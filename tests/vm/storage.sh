@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # NVMe over Fabrics and NFS between two guests. The peer, end b, has rxe at first and then swroce.
 # long vm 6.1: --kernel 6.1 --cpus 1 --peer-driver rxe --peer tests/vm/lib/agent
+# long vm strict: --kernel 6.12 --cpus 1 --strict --peer-driver rxe --peer tests/vm/lib/agent
 # vm 6.12: --kernel 6.12 --cpus 1 --peer-driver rxe --peer tests/vm/lib/agent
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh

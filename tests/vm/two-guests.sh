@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Stock tools between two guests, over virtio-net.
-# vm 6.1: --kernel 6.1 --cpus 1 --peer tests/vm/lib/agent
+# long vm 6.1: --kernel 6.1 --cpus 1 --peer tests/vm/lib/agent
+# long vm strict: --kernel 6.12 --cpus 1 --strict --peer tests/vm/lib/agent
 # vm 6.12: --kernel 6.12 --cpus 1 --peer tests/vm/lib/agent
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh

@@ -13,6 +13,7 @@
 #include "mw.h"
 #include "pd.h"
 #include "qp.h"
+#include "refusal.h"
 #include "send.h"
 #include "srq.h"
 
@@ -26,40 +27,43 @@ void bind_published(Operations& operations, ibv_context* context) {
     const verbs_context& extended = *verbs_get_ctx(context);
 
 #define BIND(verb, field) operations.bind(#verb, Probe::slot_of(field), verb)
+#define REPORT(verb, name, field) \
+    operations.bind(#verb, Probe::slot_of(field), Reporting<SWROCE_VERB_##name, verb>::call)
     BIND(query_device, extended.query_device_ex);
     BIND(query_clock, extended.query_rt_values);
-    BIND(alloc_pd, ops._compat_alloc_pd);
-    BIND(dealloc_pd, ops._compat_dealloc_pd);
+    REPORT(alloc_pd, ALLOC_PD, ops._compat_alloc_pd);
+    REPORT(dealloc_pd, DEALLOC_PD, ops._compat_dealloc_pd);
     BIND(alloc_parent_domain, extended.alloc_parent_domain);
     BIND(alloc_td, extended.alloc_td);
     BIND(dealloc_td, extended.dealloc_td);
-    BIND(reg_mr, ops._compat_reg_mr);
-    BIND(rereg_mr, ops._compat_rereg_mr);
-    BIND(dereg_mr, ops._compat_dereg_mr);
-    BIND(alloc_mw, ops.alloc_mw);
+    REPORT(reg_mr, REG_MR, ops._compat_reg_mr);
+    REPORT(rereg_mr, REREG_MR, ops._compat_rereg_mr);
+    REPORT(dereg_mr, DEREG_MR, ops._compat_dereg_mr);
+    REPORT(alloc_mw, ALLOC_MW, ops.alloc_mw);
     BIND(bind_mw, ops.bind_mw);
     BIND(dealloc_mw, ops.dealloc_mw);
-    BIND(create_ah, ops._compat_create_ah);
+    REPORT(create_ah, CREATE_AH, ops._compat_create_ah);
     BIND(destroy_ah, ops._compat_destroy_ah);
-    BIND(create_cq, ops._compat_create_cq);
-    BIND(resize_cq, ops._compat_resize_cq);
-    BIND(destroy_cq, ops._compat_destroy_cq);
+    REPORT(create_cq, CREATE_CQ, ops._compat_create_cq);
+    REPORT(resize_cq, RESIZE_CQ, ops._compat_resize_cq);
+    REPORT(destroy_cq, DESTROY_CQ, ops._compat_destroy_cq);
     BIND(poll_cq, ops.poll_cq);
     BIND(req_notify_cq, ops.req_notify_cq);
-    BIND(create_srq, ops._compat_create_srq);
-    BIND(modify_srq, ops._compat_modify_srq);
+    REPORT(create_srq, CREATE_SRQ, ops._compat_create_srq);
+    REPORT(modify_srq, MODIFY_SRQ, ops._compat_modify_srq);
     BIND(query_srq, ops._compat_query_srq);
-    BIND(destroy_srq, ops._compat_destroy_srq);
+    REPORT(destroy_srq, DESTROY_SRQ, ops._compat_destroy_srq);
     BIND(post_srq_recv, ops.post_srq_recv);
-    BIND(create_qp, ops._compat_create_qp);
-    BIND(create_qp_ex, extended.create_qp_ex);
-    BIND(modify_qp, ops._compat_modify_qp);
+    REPORT(create_qp, CREATE_QP, ops._compat_create_qp);
+    REPORT(create_qp_ex, CREATE_QP, extended.create_qp_ex);
+    REPORT(modify_qp, MODIFY_QP, ops._compat_modify_qp);
     BIND(query_qp, ops._compat_query_qp);
-    BIND(destroy_qp, ops._compat_destroy_qp);
-    BIND(attach_mcast, ops._compat_attach_mcast);
+    REPORT(destroy_qp, DESTROY_QP, ops._compat_destroy_qp);
+    REPORT(attach_mcast, ATTACH_MCAST, ops._compat_attach_mcast);
     BIND(detach_mcast, ops._compat_detach_mcast);
     BIND(post_send, ops.post_send);
     BIND(post_recv, ops.post_recv);
+#undef REPORT
 #undef BIND
 }
 
@@ -71,7 +75,8 @@ void bind_called(Operations& operations, ibv_context* context) {
 
 #define BIND(verb, call) operations.bind(#verb, Probe::slot_reached_by([&] { call; }), verb)
     BIND(query_port, ibv_query_port(context, 1, &port));
-    BIND(create_cq_ex, ibv_create_cq_ex(context, &cq));
+    operations.bind("create_cq_ex", Probe::slot_reached_by([&] { ibv_create_cq_ex(context, &cq); }),
+                    Reporting<SWROCE_VERB_CREATE_CQ, create_cq_ex>::call);
     BIND(import_pd, ibv_import_pd(context, 0));
     BIND(unimport_pd, ibv_unimport_pd(&pd));
     BIND(import_mr, ibv_import_mr(&pd, 0));

@@ -27,7 +27,7 @@ void translate(ibv_wc& wc, const swroce_cqe& cqe) {
     wc.wr_id = cqe.wr_id;
     wc.status = static_cast<ibv_wc_status>(cqe.status);
     wc.opcode = static_cast<ibv_wc_opcode>(cqe.opcode);
-    wc.vendor_err = 0;
+    wc.vendor_err = cqe.vendor_err;
     wc.byte_len = cqe.byte_len;
     wc.imm_data = cqe.imm_data;
     wc.qp_num = cqe.qp_num;
@@ -155,7 +155,7 @@ void install_poll_calls(ibv_cq_ex& cq) {
     cq.read_sl = [](ibv_cq_ex* ex) { return current(ex).network; };
     cq.read_completion_ts = [](ibv_cq_ex* ex) -> uint64_t { return current(ex).timestamp; };
     cq.read_completion_wallclock_ns = read_wallclock;
-    cq.read_vendor_err = [](ibv_cq_ex*) -> uint32_t { return 0; };
+    cq.read_vendor_err = [](ibv_cq_ex* ex) { return current(ex).vendor_err; };
     cq.read_slid = [](ibv_cq_ex*) -> uint32_t { return 0; };
     cq.read_dlid_path_bits = [](ibv_cq_ex*) -> uint8_t { return 0; };
 }

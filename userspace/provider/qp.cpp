@@ -115,7 +115,10 @@ ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* init) {
     qp->sq.opcodes = opcodes_of(init->qp_type);
     qp->sq.max_sge = granted.max_send_sge;
     qp->sq.max_inline = granted.max_inline_data;
+    qp->sq.signal_all = init->sq_sig_all;
+    qp->sq.poster = {context, &qp->ibv(), SWROCE_VERB_POST_SEND};
     qp->rq.max_sge = granted.max_recv_sge;
+    qp->rq.poster = {context, &qp->ibv(), SWROCE_VERB_POST_RECV};
     qp->doorbell = doorbell_of(qp->ibv().qp_num);
     qp->domain.hold(init->pd);
     if (qp->domain.single_threaded()) {

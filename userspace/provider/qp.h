@@ -19,6 +19,8 @@ struct SendQueue {
     uint32_t opcodes = 0;
     uint32_t max_sge = 0;
     uint32_t max_inline = 0;
+    bool signal_all = false;
+    Poster poster;
 };
 
 // The requests between ibv_wr_start() and ibv_wr_complete(). They lie in the ring, past its tail.
@@ -35,8 +37,11 @@ struct Qp {
 
     // Follows a post that found the send ring with these flags. Returns 0 or an errno.
     int announce(uint32_t flags) {
-        if (flags & SWROCE_RING_LINGER)
+        if (flags & SWROCE_RING_LINGER) {
             as<Cq>(ibv().send_cq).doorbell.owe(ibv().context, ibv().qp_num);
+            if (flags & SWROCE_RING_STRICT) [[unlikely]]
+                as<Cq>(ibv().recv_cq).doorbell.owe(ibv().context, ibv().qp_num);
+        }
         return flags & SWROCE_RING_DOORBELL ? ring_doorbell() : 0;
     }
 

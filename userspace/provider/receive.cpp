@@ -11,15 +11,15 @@ ReceiveQueue::Posted ReceiveQueue::post(ibv_recv_wr* request, ibv_recv_wr** bad)
     const std::lock_guard guard(lock);
     const uint32_t first = ring.tail();
     uint32_t tail = first;
-    int error = ring.refusal();
+    int error = poster.admit(ring);
 
     while (request && !error) {
         const auto count = static_cast<uint32_t>(request->num_sge);
 
         if (count > max_sge) [[unlikely]] {
-            error = EINVAL;
+            error = poster.reject({SWROCE_REASON_TOO_MANY_SGES, count, max_sge});
         } else if (ring.full_at(tail)) [[unlikely]] {
-            error = ENOMEM;
+            error = poster.overflow(SWROCE_REASON_RECEIVE_QUEUE_FULL, ring);
         } else {
             auto& wqe = ring.at<swroce_recv_wqe>(tail++);
 

@@ -4,7 +4,7 @@
 #include <infiniband/verbs.h>
 
 #include "lock.h"
-#include "ring.h"
+#include "poster.h"
 
 namespace swroce {
 
@@ -21,6 +21,7 @@ struct ReceiveQueue {
     Ring ring;
     Lock lock;
     uint32_t max_sge = 0;
+    Poster poster;
 };
 
 }  // namespace swroce

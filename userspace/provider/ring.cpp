@@ -17,9 +17,12 @@ int Ring::map(Arenas& arenas, const swroce_ring_info& info) {
     arena_ = arena;
     if (!arena) {
         header_ = &dead_;
+        first_slot_ = &dead_.head;
         return error;
     }
     header_ = reinterpret_cast<swroce_ring*>(arena->base + info.offset);
+    freed_ = reported();
+    first_slot_ = flags() & SWROCE_RING_STRICT ? &freed_ : &header_->head;
     mask_ = info.entries - 1;
     stride_ = info.stride;
     return 0;

@@ -34,16 +34,18 @@ public:
         return *reinterpret_cast<Entry*>(entries + size_t{index & mask_} * stride_);
     }
 
-    // Why nothing may be posted, or 0.
-    [[nodiscard]] int refusal() const {
-        const uint32_t now = flags();
+    [[nodiscard]] uint32_t reported() const { return load(header_->reported); }
+    [[nodiscard]] uint32_t entries() const { return mask_ + 1; }
 
-        if (!(now & (SWROCE_RING_DEAD | SWROCE_RING_CLOSED))) [[likely]]
-            return 0;
-        return now & SWROCE_RING_DEAD ? EIO : EINVAL;
+    [[nodiscard]] bool is_open() const {
+        return !(flags() & (SWROCE_RING_DEAD | SWROCE_RING_CLOSED | SWROCE_RING_ASK));
     }
 
-    [[nodiscard]] bool full_at(uint32_t tail) const { return tail - head() > mask_; }
+    [[nodiscard]] bool full_at(uint32_t tail) const { return tail - load(*first_slot_) > mask_; }
+
+    // A strict ring's slots are free only as far as free_up_to() has said.
+    [[nodiscard]] bool is_strict() const { return first_slot_ == &freed_; }
+    void free_up_to(uint32_t index) { freed_ = index; }
 
     // Hands over the entries before `tail`. Returns the flags that tell who looks at them.
     uint32_t produce(uint32_t tail) {
@@ -72,6 +74,8 @@ private:
     static swroce_ring dead_;
 
     swroce_ring* header_ = &closed_;
+    uint32_t* first_slot_ = &closed_.head;
+    uint32_t freed_ = 0;
     uint32_t mask_ = 0;
     uint32_t stride_ = 0;
     Arena* arena_ = nullptr;

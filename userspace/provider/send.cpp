@@ -51,12 +51,35 @@ int encode(swroce_send_wqe& wqe, const ibv_send_wr& request, Qp& qp) {
     return set_payload(wqe, request, qp.sq);
 }
 
+// Why append() has found a request invalid.
+[[gnu::cold, gnu::noinline]] int reject(Qp& qp, const ibv_send_wr& request) {
+    const auto count = static_cast<uint32_t>(request.num_sge);
+    const bool is_inline = request.send_flags & IBV_SEND_INLINE;
+    const uint32_t most = is_inline ? SWROCE_MAX_SGE : qp.sq.max_sge;
+    Cause cause;
+
+    if (!in_set(qp.sq.opcodes, request.opcode))
+        cause = {SWROCE_REASON_BAD_OPCODE, request.opcode};
+    else if (qp.ibv().qp_type == IBV_QPT_UD && !request.wr.ud.ah)
+        cause = {SWROCE_REASON_BAD_ADDRESS_HANDLE};
+    else if (!in_set(kInlineOpcodes | kFetchOpcodes, request.opcode) ||
+             request.send_flags & ~kSendFlags)
+        cause = {SWROCE_REASON_MALFORMED_REQUEST};
+    else if (count > most)
+        cause = {SWROCE_REASON_TOO_MANY_SGES, count, most};
+    else if (is_inline)
+        cause = inline_cause(request.opcode, request.sg_list, count, qp.sq.max_inline);
+    return qp.sq.poster.reject(cause);
+}
+
 int append(Qp& qp, uint32_t tail, const ibv_send_wr& request) {
     if (!in_set(qp.sq.opcodes, request.opcode) || request.send_flags & ~kSendFlags) [[unlikely]]
-        return EINVAL;
-    if (qp.sq.ring.full_at(tail)) [[unlikely]]
+        return reject(qp, request);
+    if (qp.sq.ring.full_at(tail) && find_slot(qp, tail)) [[unlikely]]
         return ENOMEM;
-    return encode(qp.sq.ring.at<swroce_send_wqe>(tail), request, qp);
+    if (encode(qp.sq.ring.at<swroce_send_wqe>(tail), request, qp)) [[unlikely]]
+        return reject(qp, request);
+    return 0;
 }
 
 }  // namespace
@@ -67,7 +90,7 @@ int post_send(ibv_qp* ibv, ibv_send_wr* request, ibv_send_wr** bad) {
 
     qp.sq.lock.lock();
     uint32_t tail = qp.sq.ring.tail();
-    int error = qp.sq.ring.refusal();
+    int error = qp.sq.poster.admit(qp.sq.ring);
     while (next && !error) {
         error = append(qp, tail, *next);
         if (error) [[unlikely]]

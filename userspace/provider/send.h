@@ -7,8 +7,14 @@
 
 namespace swroce {
 
+struct Qp;
+
 // send.cpp
 int post_send(ibv_qp* ibv, ibv_send_wr* request, ibv_send_wr** bad);
+
+// slots.cpp
+// For a send ring that looks full at `tail`. Returns 0 if it is not, and else ENOMEM.
+[[gnu::cold]] int find_slot(Qp& qp, uint32_t tail);
 
 // send_builder.cpp
 // The IBV_QP_EX_WITH_* flags that a QP with this set of opcodes can honour.

@@ -10,10 +10,16 @@ namespace {
 // No AH has this id, so the kernel fails a datagram that was given no address.
 constexpr uint64_t kNoAddress = UINT64_MAX;
 
-void note(Batch& batch, int error) {
-    if (!error) [[likely]]
-        return;
-    if (!batch.error) batch.error = error;
+// Only a batch's first error counts.
+[[gnu::cold]] void reject(Qp& qp, const Cause& cause = {}) {
+    if (!qp.batch.error) qp.batch.error = qp.sq.poster.reject(cause);
+    qp.batch.wqe = nullptr;
+}
+
+[[gnu::cold]] void unsupported(ibv_qp_ex* ex) {
+    Batch& batch = as<Qp>(ex).batch;
+
+    if (!batch.error) batch.error = EOPNOTSUPP;
     batch.wqe = nullptr;
 }
 
@@ -22,9 +28,10 @@ swroce_send_wqe* begin(ibv_qp_ex* ex, uint8_t opcode, uint32_t immediate = 0) {
     auto& qp = as<Qp>(ex);
     Batch& batch = qp.batch;
 
-    if (!in_set(qp.sq.opcodes, opcode) || ex->wr_flags & ~kSendFlags) note(batch, EINVAL);
-    if (qp.sq.ring.full_at(batch.tail)) note(batch, ENOMEM);
-    if (batch.error) return nullptr;
+    if (!in_set(qp.sq.opcodes, opcode)) reject(qp, {SWROCE_REASON_BAD_OPCODE, opcode});
+    if (ex->wr_flags & ~kSendFlags) reject(qp);
+    if (qp.sq.ring.full_at(batch.tail) && !batch.error) batch.error = find_slot(qp, batch.tail);
+    if (batch.error) return batch.wqe = nullptr;
 
     swroce_send_wqe& wqe = qp.sq.ring.at<swroce_send_wqe>(batch.tail++);
     wqe = {.wr_id = ex->wr_id,
@@ -36,38 +43,47 @@ swroce_send_wqe* begin(ibv_qp_ex* ex, uint8_t opcode, uint32_t immediate = 0) {
     return &wqe;
 }
 
-// Applies `set`, which returns an errno, to the request that was begun last.
-template <class Setter>
-void amend(ibv_qp_ex* ex, Setter set) {
-    auto& qp = as<Qp>(ex);
-
-    note(qp.batch, qp.batch.wqe ? set(*qp.batch.wqe, qp) : EINVAL);
-}
-
 void begin_remote(swroce_send_wqe* wqe, uint32_t rkey, uint64_t address, uint64_t compare_add = 0,
                   uint64_t swap = 0) {
     if (wqe) wqe->rdma = {.addr = address, .rkey = rkey, .compare_add = compare_add, .swap = swap};
 }
 
+// These three add to the request that was begun last.
 void set_sge_list(ibv_qp_ex* ex, size_t count, const ibv_sge* list) {
-    amend(ex, [=](swroce_send_wqe& wqe, Qp& qp) {
-        if (!in_set(kInlineOpcodes | kFetchOpcodes, wqe.opcode) || wqe.flags & SWROCE_SEND_INLINE)
-            return EINVAL;
-        return set_sges(wqe, list, count, qp.sq.max_sge);
-    });
+    auto& qp = as<Qp>(ex);
+    swroce_send_wqe* wqe = qp.batch.wqe;
+
+    if (!wqe || !in_set(kInlineOpcodes | kFetchOpcodes, wqe->opcode) ||
+        wqe->flags & SWROCE_SEND_INLINE)
+        reject(qp);
+    else if (set_sges(*wqe, list, count, qp.sq.max_sge))
+        reject(qp, {SWROCE_REASON_TOO_MANY_SGES, count, qp.sq.max_sge});
 }
 
 void set_inline_list(ibv_qp_ex* ex, size_t count, const ibv_data_buf* list) {
-    amend(ex, [=](swroce_send_wqe& wqe, Qp& qp) {
-        return set_inline(wqe, list, count, qp.sq.max_inline);
-    });
+    auto& qp = as<Qp>(ex);
+    swroce_send_wqe* wqe = qp.batch.wqe;
+
+    if (!wqe)
+        reject(qp);
+    else if (set_inline(*wqe, list, count, qp.sq.max_inline))
+        reject(qp, inline_cause(wqe->opcode, list, count, qp.sq.max_inline));
+}
+
+void set_ud_address(ibv_qp_ex* ex, ibv_ah* ah, uint32_t qpn, uint32_t qkey) {
+    auto& qp = as<Qp>(ex);
+
+    if (!qp.batch.wqe || qp.ibv().qp_type != IBV_QPT_UD)
+        reject(qp);
+    else if (set_destination(*qp.batch.wqe, ah, qpn, qkey))
+        reject(qp, {SWROCE_REASON_BAD_ADDRESS_HANDLE});
 }
 
 void start(ibv_qp_ex* ex) {
     auto& qp = as<Qp>(ex);
 
     qp.sq.lock.lock();
-    qp.batch = {.tail = qp.sq.ring.tail(), .error = qp.sq.ring.refusal(), .wqe = nullptr};
+    qp.batch = {.tail = qp.sq.ring.tail(), .error = qp.sq.poster.admit(qp.sq.ring), .wqe = nullptr};
 }
 
 int complete(ibv_qp_ex* ex) {
@@ -101,12 +117,10 @@ void install_operations(ibv_qp_ex& calls) {
         begin_remote(begin(ex, SWROCE_WR_CMP_SWAP), rkey, address, compare, swap);
     };
     calls.wr_bind_mw = [](ibv_qp_ex* ex, ibv_mw* mw, uint32_t rkey, const ibv_mw_bind_info* info) {
-        if (auto* wqe = begin(ex, SWROCE_WR_BIND_MW))
-            note(as<Qp>(ex).batch, set_bind(*wqe, mw, rkey, *info));
+        if (auto* wqe = begin(ex, SWROCE_WR_BIND_MW); wqe && set_bind(*wqe, mw, rkey, *info))
+            reject(as<Qp>(ex));
     };
-    calls.wr_send_tso = [](ibv_qp_ex* ex, void*, uint16_t, uint16_t) {
-        note(as<Qp>(ex).batch, EOPNOTSUPP);
-    };
+    calls.wr_send_tso = [](ibv_qp_ex* ex, void*, uint16_t, uint16_t) { unsupported(ex); };
 #ifdef HAVE_IBV_WR_ATOMIC_WRITE
     calls.wr_atomic_write = [](ibv_qp_ex* ex, uint32_t rkey, uint64_t address, const void* bytes) {
         uint64_t value = 0;
@@ -118,7 +132,7 @@ void install_operations(ibv_qp_ex& calls) {
 #ifdef HAVE_IBV_WR_FLUSH
     calls.wr_flush = [](ibv_qp_ex* ex, uint32_t rkey, uint64_t address, size_t length, uint8_t type,
                         uint8_t level) {
-        if (length > UINT32_MAX) note(as<Qp>(ex).batch, EINVAL);
+        if (length > UINT32_MAX) reject(as<Qp>(ex));
         if (auto* wqe = begin(ex, SWROCE_WR_FLUSH))
             wqe->flush = {.addr = address,
                           .rkey = rkey,
@@ -140,12 +154,8 @@ void install_setters(ibv_qp_ex& calls) {
         const ibv_data_buf buffer = {.addr = address, .length = length};
         set_inline_list(ex, 1, &buffer);
     };
-    calls.wr_set_ud_addr = [](ibv_qp_ex* ex, ibv_ah* ah, uint32_t qpn, uint32_t qkey) {
-        amend(ex, [=](swroce_send_wqe& wqe, Qp& qp) {
-            return qp.ibv().qp_type == IBV_QPT_UD ? set_destination(wqe, ah, qpn, qkey) : EINVAL;
-        });
-    };
-    calls.wr_set_xrc_srqn = [](ibv_qp_ex* ex, uint32_t) { note(as<Qp>(ex).batch, EOPNOTSUPP); };
+    calls.wr_set_ud_addr = set_ud_address;
+    calls.wr_set_xrc_srqn = [](ibv_qp_ex* ex, uint32_t) { unsupported(ex); };
 }
 
 }  // namespace

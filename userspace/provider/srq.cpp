@@ -44,6 +44,7 @@ ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
         return fail(error);
     }
     srq->queue.max_sge = granted.max_sge;
+    srq->queue.poster = {pd->context, nullptr, SWROCE_VERB_POST_SRQ_RECV};
     srq->domain.hold(pd);
     if (srq->domain.single_threaded()) srq->queue.lock.disable();
     init->attr = granted;

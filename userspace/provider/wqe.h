@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "ah.h"
+#include "poster.h"
 
 namespace swroce {
 
@@ -76,6 +77,16 @@ int set_inline(swroce_send_wqe& wqe, const Piece* pieces, size_t count, uint32_t
     wqe.flags |= SWROCE_SEND_INLINE;
     wqe.count = static_cast<uint16_t>(length);
     return 0;
+}
+
+// Why set_inline() has failed.
+template <class Piece>
+Cause inline_cause(uint32_t opcode, const Piece* pieces, size_t count, uint32_t limit) {
+    uint64_t length = 0;
+
+    for (size_t i = 0; i < count; i++) length += pieces[i].length;
+    if (!in_set(kInlineOpcodes, opcode)) return {};
+    return {SWROCE_REASON_INLINE_TOO_LONG, length, limit};
 }
 
 inline int set_destination(swroce_send_wqe& wqe, ibv_ah* ah, uint32_t qpn, uint32_t qkey) {

@@ -29,8 +29,10 @@ struct Command {
     size_t max_words;
     // Returns the exit status.
     int (*run)(const Arguments& arguments);
+    // Options that take no value.
+    std::vector<std::string> flags = {};
 };
 
-extern const Command kApply, kDoctor, kLinks, kSet, kStatus, kTop;
+extern const Command kApply, kDoctor, kFault, kLinks, kSet, kStatus, kTop, kWhy;
 
 }  // namespace swroce

@@ -17,7 +17,8 @@ namespace {
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
 
-const Command* const kCommands[] = {&kStatus, &kTop, &kSet, &kDoctor, &kLinks, &kApply};
+const Command* const kCommands[] = {&kStatus, &kTop,    &kSet,   &kWhy,
+                                    &kFault,  &kDoctor, &kLinks, &kApply};
 
 void print_help() {
     std::puts("usage: swroce COMMAND [--json] [--help] ...\n       swroce --version\n");
@@ -39,11 +40,13 @@ const Command& find_command(const std::string& name) {
 
 // Leaves --help among the options.
 Arguments parse(const Command& command, int count, char** words) {
-    constexpr int kWithValue = 256;
+    constexpr int kOwn = 256;
     std::vector<option> options = {{"help", no_argument, nullptr, 'h'},
                                    {"json", no_argument, nullptr, 'j'}};
     for (const std::string& name : command.options)
-        options.push_back({name.c_str(), required_argument, nullptr, kWithValue});
+        options.push_back({name.c_str(), required_argument, nullptr, kOwn});
+    for (const std::string& name : command.flags)
+        options.push_back({name.c_str(), no_argument, nullptr, kOwn});
     options.push_back({});
 
     Arguments arguments;
@@ -53,10 +56,12 @@ Arguments parse(const Command& command, int count, char** words) {
             arguments.options["help"];
         else if (found == 'j')
             arguments.json = true;
-        else if (found == kWithValue)
-            arguments.options[options[index].name] = optarg;
+        else if (found == kOwn)
+            arguments.options[options[index].name] = optarg ? optarg : "";
         else if (found == ':')
             throw UsageError(std::string(words[optind - 1]) + " needs a value");
+        else if (optopt == kOwn)
+            throw UsageError(std::string(words[optind - 1]) + " takes no value");
         else if (optopt)
             throw UsageError(std::string("there is no option -") + static_cast<char>(optopt));
         else

@@ -40,6 +40,7 @@ constexpr Setting kSettings[] = {
     {SWROCE_SETTING_DIRECT, "direct"},
     {SWROCE_SETTING_LINGER_US, "linger_us"},
     {SWROCE_SETTING_POLL_MS, "poll_ms"},
+    {SWROCE_SETTING_STRICT, "strict"},
 };
 static_assert(std::size(kSettings) == SWROCE_SETTING_MAX);
 

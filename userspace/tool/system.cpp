@@ -84,11 +84,14 @@ std::vector<std::string> matching_paths(const std::string& pattern) {
     return paths;
 }
 
-std::string process_name(unsigned pid) {
-    std::string name = first_line(format("/proc/%u/comm", pid));
+std::string printable(std::string name) {
     for (char& c : name)
         if (!std::isprint(static_cast<unsigned char>(c))) c = '?';
     return name;
+}
+
+std::string process_name(unsigned pid) {
+    return printable(first_line(format("/proc/%u/comm", pid)));
 }
 
 std::optional<std::string> output_of(const std::string& command) {

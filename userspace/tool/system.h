@@ -23,7 +23,8 @@ std::string first_line(const std::string& path);
 bool exists(const std::string& path);
 std::vector<std::string> matching_paths(const std::string& pattern);
 
-// With a ? for each byte that is not printable ASCII: any user can choose it.
+// With a ? for each byte that is not printable ASCII: any user can choose a process's name.
+std::string printable(std::string name);
 std::string process_name(unsigned pid);
 
 // What a shell command printed, if it succeeded. The sbin folders are on its PATH.

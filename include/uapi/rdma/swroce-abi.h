@@ -10,6 +10,7 @@
 #define SWROCE_ABI_H
 
 #include <linux/types.h>
+#include <rdma/swroce-why.h>
 
 #define SWROCE_ABI_VERSION	1
 
@@ -40,7 +41,8 @@ struct swroce_ring {
 	__u32 tail;		/* written by the producer */
 	__u32 reserved0[15];
 	__u32 head;		/* written by the consumer */
-	__u32 reserved1[15];
+	__u32 reported;		/* see SWROCE_RING_STRICT */
+	__u32 reserved1[14];
 	__u32 flags;		/* SWROCE_RING_*, written by the kernel */
 	__u32 reserved2[15];
 	__u32 arm;		/* SWROCE_ARM_*, completion rings only */
@@ -61,6 +63,16 @@ enum {
 	 * before waiting for the completion of what was posted under this flag.
 	 */
 	SWROCE_RING_LINGER	= 1 << 4,
+	/*
+	 * A slot of this send ring is free only once a completion for it, or for a
+	 * later one, has been polled. Read @reported, which is just past the latest
+	 * entry that had a completion, and then look for the QP's oldest completion
+	 * with SWROCE_CQE_HOLDS_SLOTS. Its @first_slot, or with none @reported,
+	 * takes the place of @head. A ring has this flag all its life, or never.
+	 */
+	SWROCE_RING_STRICT	= 1 << 5,
+	/* A fault may be due. Post only if SWROCE_METHOD_QP_ASK succeeds. */
+	SWROCE_RING_ASK		= 1 << 6,
 };
 
 enum {
@@ -215,6 +227,10 @@ enum {
 	SWROCE_NETWORK_IPV4	= 2,
 };
 
+enum {
+	SWROCE_CQE_HOLDS_SLOTS	= 1 << 0,
+};
+
 /* An entry of a completion ring. */
 struct swroce_cqe {
 	__aligned_u64 wr_id;
@@ -229,10 +245,12 @@ struct swroce_cqe {
 	__u8 opcode;		/* enum swroce_wc_opcode */
 	__u8 flags;		/* SWROCE_WC_GRH, SWROCE_WC_WITH_* */
 	__u8 network;		/* SWROCE_NETWORK_* with SWROCE_WC_GRH, else 0 */
-	__u32 reserved0;
+	__u32 vendor_err;	/* enum swroce_reason */
 	/* CLOCK_MONOTONIC in ns, with SWROCE_CQ_TIMESTAMP; else 0 */
 	__aligned_u64 timestamp;
-	__aligned_u64 reserved1[3];
+	__aligned_u64 reserved1[2];
+	__u32 traits;		/* SWROCE_CQE_* */
+	__u32 first_slot;	/* see SWROCE_RING_STRICT */
 };
 
 /* Driver data of the uverbs commands. A command not named here carries none. */
@@ -281,13 +299,45 @@ struct swroce_create_ah_resp {
  * The doorbell is a method of UVERBS_OBJECT_QP in the driver's part of the
  * ioctl namespace. It makes the kernel look at both rings of the QP, and fails
  * with ENOENT if the context has no QP of that number.
+ *
+ * ASK names a QP in the same way, and SWROCE_VERB_POST_SEND or _POST_RECV. It
+ * fails with the errno that an injected fault gives that post.
  */
 enum {
 	SWROCE_METHOD_QP_DOORBELL	= 1 << 12,
+	SWROCE_METHOD_QP_ASK,
 };
 
 enum {
 	SWROCE_ATTR_QP_DOORBELL_QPN	= 1 << 12,	/* a __u64 */
+};
+
+enum {
+	SWROCE_ATTR_QP_ASK_QPN		= 1 << 12,	/* a __u64 */
+	SWROCE_ATTR_QP_ASK_VERB,			/* a __u64 */
+};
+
+/*
+ * A method of UVERBS_OBJECT_DEVICE, by which a provider has a failed verb
+ * recorded for its caller. The module never sees those that the provider or the
+ * RDMA core refuses. If it has just recorded this one itself, it adds nothing.
+ */
+enum {
+	SWROCE_METHOD_DEVICE_REPORT	= 1 << 12,
+};
+
+enum {
+	SWROCE_ATTR_DEVICE_REPORT_REFUSAL = 1 << 12,	/* a struct swroce_refusal */
+};
+
+struct swroce_refusal {
+	__u32 verb;		/* enum swroce_verb */
+	__u32 reason;		/* enum swroce_reason */
+	__u32 error;		/* an errno */
+	__u32 qpn;		/* or 0 */
+	__aligned_u64 value;	/* these two as the reason has them */
+	__aligned_u64 limit;
+	__u8 peer[16];		/* a GID, or zeros */
 };
 
 /* A wrong size makes the array's negative, in any dialect of C or C++. */
@@ -306,5 +356,6 @@ SWROCE_ABI_SIZE(swroce_create_cq_resp, 40);
 SWROCE_ABI_SIZE(swroce_create_srq_resp, 40);
 SWROCE_ABI_SIZE(swroce_create_qp_resp, 80);
 SWROCE_ABI_SIZE(swroce_create_ah_resp, 8);
+SWROCE_ABI_SIZE(swroce_refusal, 48);
 
 #endif /* SWROCE_ABI_H */
