@@ -5,6 +5,7 @@
 
 #include "net/socket.h"
 #include "net/v1.h"
+#include "sched/slow.h"
 #include "verbs/device.h"
 
 static int __init swr_init(void)
@@ -16,9 +17,12 @@ static int __init swr_init(void)
 	err = swr_engines_start();
 	if (err)
 		goto stop_nets;
-	err = swr_netlink_start();
+	err = swr_slow_start();
 	if (err)
 		goto stop_engines;
+	err = swr_netlink_start();
+	if (err)
+		goto stop_slow;
 	err = swr_links_start();
 	if (err)
 		goto stop_settings;
@@ -27,6 +31,8 @@ static int __init swr_init(void)
 
 stop_settings:
 	swr_netlink_stop();
+stop_slow:
+	swr_slow_stop();
 stop_engines:
 	swr_engines_stop();
 stop_nets:
@@ -39,6 +45,7 @@ static void __exit swr_exit(void)
 	swr_v1_stop();
 	swr_links_stop();
 	swr_netlink_stop();
+	swr_slow_stop();
 	swr_engines_stop();
 	swr_nets_stop();
 }

@@ -89,8 +89,8 @@ TRACE_EVENT(swroce_nak,
 );
 
 #define swr_show_denial(outcome) \
-	__print_symbolic(outcome, { 2, "key" }, { 3, "pd" }, { 4, "qp" }, { 5, "rights" }, \
-			 { 6, "range" }, { 7, "unmapped" })
+	__print_symbolic(outcome, { 3, "key" }, { 4, "pd" }, { 5, "qp" }, { 6, "rights" }, \
+			 { 7, "range" }, { 8, "unmapped" })
 
 TRACE_EVENT(swroce_denied,
 	TP_PROTO(struct swr_conn *conn, enum swr_outcome outcome),

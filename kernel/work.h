@@ -8,7 +8,7 @@
 #include <rdma/swroce-abi.h>
 
 enum swr_qp_type {
-	SWR_QP_RC,
+	SWR_QP_RC,		/* or XRC, which adds only an SRQ's number to each request */
 	SWR_QP_UC,
 	SWR_QP_UD,
 };
@@ -67,18 +67,19 @@ struct swr_span {
 enum swr_outcome {
 	SWR_DONE,
 	SWR_TRY_LATER,		/* nothing is wrong with the request: treat its packet as lost */
+	SWR_ABSENT,		/* a page is not there yet */
 
 	SWR_DENIED_KEY,		/* there is no such key, or it has been invalidated */
 	SWR_DENIED_PD,
 	SWR_DENIED_QP,		/* a memory window is bound to another */
 	SWR_DENIED_RIGHTS,
 	SWR_DENIED_RANGE,
-	SWR_DENIED_UNMAPPED,	/* the key covers more than its page list does */
+	SWR_DENIED_UNMAPPED,	/* the key covers a page that cannot be had */
 };
 
 static inline bool swr_is_denied(enum swr_outcome outcome)
 {
-	return outcome > SWR_TRY_LATER;
+	return outcome > SWR_ABSENT;
 }
 
 #endif

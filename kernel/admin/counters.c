@@ -49,6 +49,7 @@ static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 	[SWR_CNT_ERROR_COMPLETIONS].name	= "error_completions",
 	[SWR_CNT_REFUSED_VERBS].name		= "refused_verbs",
 	[SWR_CNT_INJECTED_FAULTS].name		= "injected_faults",
+	[SWR_CNT_PAGE_FAULTS].name		= "page_faults",
 };
 
 static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)

@@ -40,6 +40,20 @@ static inline struct ib_udata *swr_create_cq_udata(struct ib_udata *udata)
 #define SWR_REG_MR_UDATA struct ib_udata *udata
 #endif
 
+/* The same for reg_user_mr_dmabuf. */
+#if defined(HAVE_REG_DMABUF_UDATA)
+#define SWR_REG_DMABUF_REST struct ib_udata *udata
+#elif defined(HAVE_REG_MR_DMAH)
+#define SWR_REG_DMABUF_REST struct ib_dmah *dmah, struct uverbs_attr_bundle *attrs
+#else
+#define SWR_REG_DMABUF_REST struct uverbs_attr_bundle *attrs
+#endif
+
+#ifndef HAVE_VMAP_UNLOCKED
+#define dma_buf_vmap_unlocked dma_buf_vmap
+#define dma_buf_vunmap_unlocked dma_buf_vunmap
+#endif
+
 #ifndef HAVE_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
 #endif
@@ -65,6 +79,12 @@ static inline void swr_claim_port_events(struct ib_device *ibdev)
 #define SWR_DEVICE_FLUSH_CAPS (IB_DEVICE_FLUSH_GLOBAL | IB_DEVICE_ATOMIC_WRITE)
 #else
 #define SWR_DEVICE_FLUSH_CAPS 0
+#endif
+
+#ifdef HAVE_ODP_FLUSH
+#define SWR_ODP_FLUSH_CAPS (IB_ODP_SUPPORT_FLUSH | IB_ODP_SUPPORT_ATOMIC_WRITE)
+#else
+#define SWR_ODP_FLUSH_CAPS 0
 #endif
 
 #ifndef HAVE_NAME_ASSIGNED_BY_USER

@@ -153,6 +153,14 @@ void swr_batching_watch(struct swr_qp *qp, const struct swr_tx *tx)
 	spin_unlock(&peer->lock);
 }
 
+void swr_host_excuse_path(struct swr_conn *conn)
+{
+	struct swr_watch *watch = &swr_conn_qp(conn)->batching.watches[SWR_REQUESTS];
+
+	if (watch->state != SWR_WATCH_LOST)
+		watch->state = SWR_WATCH_NONE;
+}
+
 /* The peer's record waits for conclude(), as the path may be dead altogether. */
 static void lose_request(struct swr_qp *qp, struct swr_watch *watch)
 {

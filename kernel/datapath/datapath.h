@@ -24,11 +24,12 @@ static inline struct swr_crc swr_icrc_begin(const struct swr_icrc_prefix *prefix
 }
 
 static __always_inline struct swr_icrc_series swr_icrc_series(enum swr_isa isa,
-							      const struct swr_icrc_prefix *prefix)
+							      const struct swr_icrc_prefix *prefix,
+							      bool xrc)
 {
 	struct swr_crc crc = swr_icrc_begin(prefix);
 
-	return swr_icrc_series_at(prefix, swr_crc_value(isa, &crc));
+	return swr_icrc_series_at(prefix, swr_crc_value(isa, &crc), xrc);
 }
 
 static inline void swr_qp_count_sent(struct swr_qp *qp, u32 bytes)

@@ -69,9 +69,12 @@ int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
 	err = swr_table_init(&engine->ahs, SWR_MAX_AH);
 	if (err)
 		goto destroy_keys;
-	err = swr_peers_init(&engine->peers);
+	err = swr_table_init(&engine->srqs, SWR_MAX_SRQ);
 	if (err)
 		goto destroy_ahs;
+	err = swr_peers_init(&engine->peers);
+	if (err)
+		goto destroy_srqs;
 	err = swr_incidents_init(&engine->incidents);
 	if (err)
 		goto destroy_peers;
@@ -82,6 +85,8 @@ int swr_engine_init(struct swr_engine *engine, struct net_device *netdev)
 	swr_incidents_destroy(&engine->incidents);
 destroy_peers:
 	swr_peers_destroy(&engine->peers);
+destroy_srqs:
+	swr_table_destroy(&engine->srqs);
 destroy_ahs:
 	swr_table_destroy(&engine->ahs);
 destroy_keys:
@@ -104,6 +109,7 @@ void swr_engine_destroy(struct swr_engine *engine)
 	rcu_barrier();
 	swr_port_destroy(&engine->port);
 	swr_peers_destroy(&engine->peers);
+	swr_table_destroy(&engine->srqs);
 	swr_table_destroy(&engine->ahs);
 	swr_table_destroy(&engine->keys);
 	swr_table_destroy(&engine->qps);

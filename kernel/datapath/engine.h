@@ -18,6 +18,7 @@
 #include "table.h"
 
 #define SWR_MAX_QP	65536
+#define SWR_MAX_SRQ	SWR_MAX_QP
 #define SWR_MAX_KEYS	SZ_1M
 #define SWR_MAX_AH	SZ_1M
 
@@ -26,6 +27,7 @@ struct swr_engine {
 	struct swr_table qps;
 	struct swr_table keys;
 	struct swr_table ahs;		/* of user space; kernel users post pointers */
+	struct swr_table srqs;		/* those of XRC */
 	struct swr_qp __rcu *gsi;	/* QP1 */
 	struct swr_poller poller;
 	struct swr_band bands[SWR_NR_BANDS];

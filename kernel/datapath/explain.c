@@ -72,6 +72,7 @@ void swr_host_report_packet(struct swr_conn *conn, u8 opcode, u32 psn, bool fata
 	struct swr_qp *qp = swr_conn_qp(conn);
 	u8 status = qp->failed_recv_status;
 	struct swr_incident incident;
+	const struct swr_rx *rx;
 
 	qp->failed_recv_status = 0;
 	if (!is_news(qp, qp->cause.reason, fatal))
@@ -83,9 +84,10 @@ void swr_host_report_packet(struct swr_conn *conn, u8 opcode, u32 psn, bool fata
 	incident.wr_id = qp->failed_recv;
 	incident.status = status;
 	incident.fatal = fatal;
-	/* A datagram always comes in a batch. */
-	if (qp->type == SWR_QP_UD && (opcode & SWR_SERVICE_MASK) == SWR_SERVICE_UD)
-		incident.peer = __this_cpu_read(swr_cpus.rx)->from;
+	/* A datagram is of the batch that is being received, unless it has been parked. */
+	rx = __this_cpu_read(swr_cpus.rx);
+	if (qp->type == SWR_QP_UD && (opcode & SWR_SERVICE_MASK) == SWR_SERVICE_UD && rx)
+		incident.peer = rx->from;
 	swr_incident_add(qp->engine, &incident);
 }
 

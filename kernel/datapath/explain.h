@@ -5,8 +5,11 @@
 
 #include "datapath/datapath.h"
 
+struct swr_miss;
+
 /* explain_key.c: these set the QP's cause. No cursor may be open. */
 void swr_blame_span(struct swr_qp *qp, const struct swr_span *span, enum swr_outcome outcome);
+void swr_blame_miss(struct swr_qp *qp, const struct swr_miss *miss);
 void swr_blame_local_op(struct swr_qp *qp, const struct swroce_send_wqe *wr);
 void swr_blame_invalidate(struct swr_qp *qp, u32 key);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Why a key was no good. The access has failed already, so this looks at the key afresh. */
 #include "datapath/explain.h"
-#include "mem/lock.h"
+#include "mem/cursor.h"
 #include "trace.h"
 
 static enum swroce_reason wrong_key(const struct swr_grant *grant, u32 key, bool remote)
@@ -87,6 +87,13 @@ void swr_blame_span(struct swr_qp *qp, const struct swr_span *span, enum swr_out
 	/* Every key is good now, so a page is absent, or one has just changed. */
 	qp->cause.reason = outcome == SWR_DENIED_UNMAPPED ? SWROCE_REASON_UNMAPPED :
 							    SWROCE_REASON_STALE_KEY;
+}
+
+void swr_blame_miss(struct swr_qp *qp, const struct swr_miss *miss)
+{
+	trace_swroce_denied(swr_qp_conn(qp), SWR_DENIED_UNMAPPED);
+	qp->cause = SWR_CAUSE(NOT_MAPPED, .has_access = true, .key = miss->key,
+			      .address = miss->address, .length = miss->length);
 }
 
 void swr_blame_invalidate(struct swr_qp *qp, u32 key)

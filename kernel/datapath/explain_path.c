@@ -73,12 +73,12 @@ static bool blame_peer_qp(struct swr_qp *qp, struct swr_qp *peer, struct swr_cau
 	const struct swr_av *ours = &qp->flow.route.av;
 	/* As for swr_dest_qpn_of(). */
 	struct swr_av theirs = data_race(peer->flow.route.av);
+	u8 service = swr_conn_service(swr_qp_conn(peer));
 	u32 dest_qpn = swr_dest_qpn_of(peer);
 
-	if (peer->type != qp->type)
-		*cause = SWR_CAUSE(WRONG_TRANSPORT, .value = SWR_SERVICE_RC,
-				   .limit = peer->type == SWR_QP_UC ? SWR_SERVICE_UC :
-								      SWR_SERVICE_UD);
+	if (service != swr_conn_service(swr_qp_conn(qp)))
+		*cause = SWR_CAUSE(WRONG_TRANSPORT, .value = swr_conn_service(swr_qp_conn(qp)),
+				   .limit = service);
 	else if (state < SWR_STATE_RTR || state == SWR_STATE_ERR)
 		*cause = SWR_CAUSE(QP_NOT_READY, .value = state);
 	else if (!ipv6_addr_equal(&theirs.dst, &ours->src) ||

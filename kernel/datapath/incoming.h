@@ -13,6 +13,8 @@ struct swr_origin {
 	struct swr_subject who;
 	struct swr_generation *generation;	/* if set, it must still have this number */
 	u32 generation_number;
+	u8 network;				/* these two of a parked datagram */
+	const u8 *grh;
 };
 
 struct swr_incoming {

@@ -13,11 +13,26 @@ static bool is_working(struct swr_qp *qp)
 	return state != SWR_STATE_RESET && state != SWR_STATE_ERR && !qp->doom;
 }
 
+static u32 events_of(const struct swr_qp *qp)
+{
+	u32 events = qp->send_cq ? ~0U : ~(u32)BIT(SWROCE_EVENT_CQ_ERROR);
+
+	return qp->rq && swr_qp_has_srq(qp) ? events : events & ~(u32)BIT(SWROCE_EVENT_SRQ_ERROR);
+}
+
+/* The injected fault that has broken a queue of the QP's own, or 0. */
+static u32 fault_of_queues(const struct swr_qp *qp)
+{
+	if (qp->domain)
+		return 0;
+	return READ_ONCE(qp->send_cq->fault) ?: READ_ONCE(qp->recv_cq->fault) ?:
+	       READ_ONCE(qp->rq->fault);
+}
+
 static struct swr_occasion occasion_of_work(struct swr_qp *qp)
 {
 	return (struct swr_occasion){
-		.fits[SWROCE_FAULT_KIND_EVENT] = swr_qp_has_srq(qp) ? ~0U :
-						 ~(u32)BIT(SWROCE_EVENT_SRQ_ERROR),
+		.fits[SWROCE_FAULT_KIND_EVENT] = events_of(qp),
 		.fits[SWROCE_FAULT_KIND_PORT_DOWN] = BIT(0),
 		.owner = &qp->owner,
 		.qpn = qp->entry.id,
@@ -159,8 +174,7 @@ static void visit(struct swr_qp *qp, u32 fatal, u32 at_once)
 
 	/* Nothing would bring QP1 back. */
 	cause = swr_injected((u32)struck ?: (qp->entry.id == 1 ? 0 : fatal) ?:
-			     READ_ONCE(qp->send_cq->fault) ?: READ_ONCE(qp->recv_cq->fault) ?:
-			     READ_ONCE(qp->rq->fault));
+			     fault_of_queues(qp));
 	occasion.only = at_once;
 	if (cause.value)
 		swr_qp_doom(qp, struck ? struck >> 32 : SWR_EVENT_FATAL, &cause);

@@ -11,6 +11,7 @@
 
 #include "datapath/explain.h"
 #include "datapath/incoming.h"
+#include "datapath/pagein.h"
 
 /* Bytes to copy in one go. Whoever wants to change either region spins meanwhile. */
 #define MAX_COPY 65536U
@@ -41,21 +42,17 @@ struct swr_qp *swr_loopback_peer(struct swr_qp *qp)
 	return peer;
 }
 
-/* How many of the burst's packets its keys grant. */
-static u32 granted_packets(struct swr_qp *qp, const struct swr_burst *burst)
+/* How many of the burst's packets have their bytes. If not all, it sets the status. */
+static u32 granted_packets(struct swr_qp *qp, struct swr_burst *burst)
 {
-	u32 bytes = swr_burst_bytes(burst), done, n;
+	u32 bytes = swr_burst_bytes(burst), done;
 	struct swr_cursor cursor __uninitialized;
 
 	swr_cursor_open(&cursor, &qp->engine->keys, &qp->subject, &burst->source, bytes);
-	for (done = 0; done < bytes; done += n) {
-		n = bytes - done;
-		if (!swr_cursor_next(&cursor, &n))
-			break;
-	}
+	done = swr_cursor_skip(&cursor, bytes);
 	swr_cursor_close(&cursor);
 	if (unlikely(done != bytes))
-		swr_blame_span(qp, &burst->source, cursor.fault);
+		swr_burst_failed(qp, burst, done >> burst->mtu_shift, cursor.fault);
 	return done == bytes ? burst->count : done >> burst->mtu_shift;
 }
 
@@ -98,8 +95,6 @@ u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *
 
 	if (desc)
 		llist_add(&desc->node, &peer->inbox);
-	if (count < burst->count)
-		burst->status = SWROCE_WC_LOC_PROT_ERR;
 
 	swr_port_count(&qp->engine->port, desc ? SWR_CNT_TX_PACKETS : SWR_CNT_TX_DROPPED, count);
 	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, count));
@@ -133,7 +128,8 @@ static u32 unpack_middles(struct swr_qp *qp, struct swr_incoming *in, struct swr
 	swr_burst_select(burst, i);
 	if (!swr_conn_expect_middles(conn, burst->pkt.opcode, &middles) ||
 	    burst->pkt.opcode != middles.opcode || burst->mtu_shift != middles.mtu_shift ||
-	    swr_psn_diff(burst->pkt.psn, middles.psn))
+	    swr_psn_diff(burst->pkt.psn, middles.psn) ||
+	    ((burst->pkt.op.flags & SWR_HAS_XRCETH) && burst->pkt.srqn != middles.srqn))
 		return 0;
 
 	middles.packets = min3(middles.packets, end - i, MAX_COPY >> middles.mtu_shift);

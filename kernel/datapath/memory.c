@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The transport's accesses to registered memory, other than payloads. */
 #include "datapath/explain.h"
+#include "datapath/pagein.h"
 #include "mem/cursor.h"
 
 static noinline void blame_range(struct swr_qp *qp, const struct swroce_sge *range, u32 access,
@@ -39,7 +40,7 @@ static u64 apply_atomic(atomic64_t *word, const struct swr_pkt *pkt)
 	return 0;
 }
 
-bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *original)
+enum swr_outcome swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *original)
 {
 	struct swroce_sge range = { pkt->va, sizeof(u64), pkt->rkey };
 	struct swr_span span = {
@@ -61,12 +62,12 @@ bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *orig
 	if (usable)
 		*original = apply_atomic(word, pkt);
 	swr_cursor_close(&cursor);
-	if (unlikely(!word))
-		swr_blame_span(qp, &span, cursor.fault);
-	else if (unlikely(!usable))
-		swr_host_blame(conn, SWROCE_REASON_UNALIGNED_ATOMIC, (uintptr_t)word % sizeof(u64),
-			       0);
-	return usable;
+	if (likely(usable))
+		return SWR_DONE;
+	if (!word)
+		return swr_access_failed(qp, &span, pkt->psn, cursor.fault);
+	swr_host_blame(conn, SWROCE_REASON_UNALIGNED_ATOMIC, (uintptr_t)word % sizeof(u64), 0);
+	return SWR_DENIED_RANGE;
 }
 
 bool swr_host_flush(struct swr_conn *conn, const struct swr_pkt *pkt)
@@ -75,7 +76,7 @@ bool swr_host_flush(struct swr_conn *conn, const struct swr_pkt *pkt)
 
 	/* Earlier WRITEs were stores by a CPU, so a barrier makes them visible. */
 	smp_mb();
-	return key_allows(conn, &range, SWR_ACCESS_FLUSH_GLOBAL, pkt->flush & SWR_FLUSH_REGION);
+	return key_allows(conn, &range, swr_flush_needs(pkt), pkt->flush & SWR_FLUSH_REGION);
 }
 
 bool swr_host_invalidate(struct swr_conn *conn, u32 rkey)

@@ -43,9 +43,9 @@ static noinline bool copy_pieces(struct run *run, const u8 *source, struct swr_c
 }
 
 /* Returns how many packets it has placed. With @lags, each only once it is verified. */
-static __always_inline u32 place_run(struct run *run, bool lags)
+static __always_inline u32 place_run(struct run *run, bool lags, bool xrc)
 {
-	struct swr_icrc_series series = swr_icrc_series(run->isa, &run->rx->prefix);
+	struct swr_icrc_series series = swr_icrc_series(run->isa, &run->rx->prefix, xrc);
 	struct swr_cursor *cursor = &run->to.cursor;
 	const u8 *bth = run->first, *verified = NULL;
 	u32 mtu = run->mtu, size = run->rx->size, done = 0;
@@ -53,12 +53,12 @@ static __always_inline u32 place_run(struct run *run, bool lags)
 	struct swr_crc crc = {};
 
 	for (;;) {
-		const u8 *from = bth + SWR_BTH_LEN, *source = lags ? verified : from;
+		const u8 *from = bth + swr_middle_len(xrc), *source = lags ? verified : from;
 		u32 value;
 
 		crc.value = series.value;
 		if (unlikely(swr_middle_asks(bth)))
-			crc.value ^= SWR_ICRC_ACK_REQ_FLIP;
+			crc.value ^= swr_icrc_flips[xrc].ack_req;
 		if (lags && unlikely(!verified)) {
 			value = swr_crc_end_with(SWR_CRC_ALONE, run->isa, &crc,
 						 swr_stretch_of(from, mtu));
@@ -81,10 +81,10 @@ static __always_inline u32 place_run(struct run *run, bool lags)
 		verified = from;
 		if (++done == run->most)
 			break;
-		swr_icrc_series_step(&series);
+		swr_icrc_series_step(&series, xrc);
 		at.offset += size;
 		bth = swr_reader_whole(&at, size);
-		if (unlikely(!bth || !swr_middle_follows(bth, run->first, series.psn)))
+		if (unlikely(!bth || !swr_middle_follows(bth, run->first, series.psn, xrc)))
 			break;
 	}
 	if (!lags)
@@ -97,12 +97,19 @@ static __always_inline u32 place_run(struct run *run, bool lags)
 
 static noinline u32 place_after_verifying(struct run *run)
 {
-	return place_run(run, true);
+	return place_run(run, true, false);
 }
 
 static noinline u32 place_while_verifying(struct run *run)
 {
-	return place_run(run, false);
+	return place_run(run, false, false);
+}
+
+static noinline u32 place_xrc(struct run *run, bool lags)
+{
+	swr_icrc_prefix_fill(&run->rx->prefix, run->first, swr_middle_len(true), run->rx->size,
+			     run->rx->ip_id);
+	return lags ? place_run(run, true, true) : place_run(run, false, true);
 }
 
 /*
@@ -114,14 +121,16 @@ bool swr_take_middles(struct swr_qp *qp, const struct swr_incoming *in, bool *qu
 {
 	struct swr_middles middles __uninitialized;
 	struct run run __uninitialized;
+	bool xrc = swr_opcodes[in->header[0]].flags & SWR_HAS_XRCETH;
 	struct swr_rx *rx = in->rx;
 	u32 done;
 
 	if (!swr_conn_expect_middles(swr_qp_conn(qp), in->header[0], &middles))
 		return false;
 	run.mtu = 1U << middles.mtu_shift;
-	if (rx->size != SWR_BTH_LEN + run.mtu + SWR_ICRC_LEN ||
-	    !swr_middle_is(in->header, middles.opcode, qp->subject.qpn, middles.psn))
+	if (rx->size != swr_middle_len(xrc) + run.mtu + SWR_ICRC_LEN ||
+	    !swr_middle_is(in->header, middles.opcode, qp->subject.qpn, middles.psn) ||
+	    (xrc && swr_middle_srqn(in->header) != middles.srqn))
 		return false;
 
 	run.rx = rx;
@@ -129,10 +138,14 @@ bool swr_take_middles(struct swr_qp *qp, const struct swr_incoming *in, bool *qu
 	run.most = rx->left ? min(middles.packets, rx->left / rx->size + 1) : 1;
 	run.ack_req = false;
 	run.isa = swr_use_simd();
-	swr_icrc_prefix_fill(&rx->prefix, run.first, SWR_BTH_LEN, rx->size, rx->ip_id);
 	swr_target_open(&run.to, qp, &middles.to, run.most * run.mtu);
-	done = middles.copy_before_verify ? place_while_verifying(&run) :
-					    place_after_verifying(&run);
+	if (unlikely(xrc)) {
+		done = place_xrc(&run, !middles.copy_before_verify);
+	} else {
+		swr_icrc_prefix_fill(&rx->prefix, run.first, SWR_BTH_LEN, rx->size, rx->ip_id);
+		done = middles.copy_before_verify ? place_while_verifying(&run) :
+						    place_after_verifying(&run);
+	}
 	swr_cursor_close(&run.to.cursor);
 	if (!done)
 		return false;

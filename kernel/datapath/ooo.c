@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The out-of-order queues: packets from beyond a gap, within limits for the QP and its device. */
+/*
+ * The out-of-order queues: packets from beyond a gap, or those of UC and UD that
+ * wait for a page, within limits for the QP and its device.
+ */
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -9,6 +12,7 @@
 struct ooo_packet {
 	struct rb_node node;
 	struct swr_incoming in;
+	u8 grh[SWR_GRH_LEN];
 };
 
 #define packet_of(rb) rb_entry(rb, struct ooo_packet, node)
@@ -69,6 +73,20 @@ static bool is_before(struct rb_node *node, const struct rb_node *other)
 	return compare(&packet_of(node)->in.pkt.psn, other) < 0;
 }
 
+static struct ooo_packet *keep(struct swr_qp *qp, const struct swr_incoming *in)
+{
+	struct ooo_packet *packet;
+
+	if (reserve(qp, cost_of(&in->pkt))) {
+		packet = copy(qp, in);
+		if (packet)
+			return packet;
+		release(qp, cost_of(&in->pkt));
+	}
+	swr_port_count(&qp->engine->port, SWR_CNT_RX_HOLD_FULL, 1);
+	return NULL;
+}
+
 bool swr_host_ooo_add(struct swr_conn *conn, enum swr_side side, const struct swr_pkt *pkt)
 {
 	const struct swr_incoming *in = swr_incoming(pkt);
@@ -78,16 +96,31 @@ bool swr_host_ooo_add(struct swr_conn *conn, enum swr_side side, const struct sw
 	if (!in->rx || rb_find(&pkt->psn, &qp->ooo_queue[side], compare))
 		return false;
 
-	if (reserve(qp, cost_of(pkt))) {
-		packet = copy(qp, in);
-		if (packet) {
-			rb_add(&packet->node, &qp->ooo_queue[side], is_before);
-			return true;
-		}
-		release(qp, cost_of(pkt));
-	}
-	swr_host_count(conn, SWR_CNT_RX_HOLD_FULL, 1);
+	packet = keep(qp, in);
+	if (packet)
+		rb_add(&packet->node, &qp->ooo_queue[side], is_before);
+	return packet;
+}
+
+static bool is_never_before(struct rb_node *node, const struct rb_node *other)
+{
 	return false;
+}
+
+bool swr_host_park(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	const struct swr_incoming *in = swr_incoming(pkt);
+	struct swr_qp *qp = swr_conn_qp(conn);
+	struct ooo_packet *packet = in->rx ? keep(qp, in) : NULL;
+
+	if (!packet)
+		return false;
+
+	swr_rx_grh(in->rx, packet->grh);
+	packet->in.origin.grh = packet->grh;
+	packet->in.origin.network = in->rx->network;
+	rb_add(&packet->node, &qp->ooo_queue[SWR_REQUESTS], is_never_before);
+	return true;
 }
 
 const struct swr_pkt *swr_host_ooo_first(struct swr_conn *conn, enum swr_side side)
@@ -116,6 +149,15 @@ void swr_host_ooo_drop(struct swr_conn *conn, enum swr_side side, u32 psn, u32 e
 		rb_erase(node, &qp->ooo_queue[side]);
 		free_packet(qp, packet_of(node));
 	}
+}
+
+void swr_host_unpark(struct swr_conn *conn)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+	struct rb_node *first = rb_first(&qp->ooo_queue[SWR_REQUESTS]);
+
+	rb_erase(first, &qp->ooo_queue[SWR_REQUESTS]);
+	free_packet(qp, packet_of(first));
 }
 
 void swr_ooo_purge(struct swr_qp *qp)

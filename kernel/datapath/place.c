@@ -6,8 +6,8 @@
  * its few callers, so that each has a loop with only its own kind of source and
  * check in it.
  */
-#include "datapath/explain.h"
 #include "datapath/incoming.h"
+#include "datapath/pagein.h"
 
 /* Where a payload is. */
 struct source {
@@ -252,31 +252,35 @@ enum swr_outcome swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt
 	else
 		outcome = from_skb(qp, in, to, verified);
 	/* An unverified packet may be corrupt. If it is not, it comes here again. */
-	if (unlikely(swr_is_denied(outcome)) && verified)
-		swr_blame_span(qp, to, outcome);
+	if (unlikely(outcome) && verified)
+		return swr_access_failed(qp, to, pkt->psn, outcome);
 	return outcome;
 }
 
-bool swr_host_store(struct swr_conn *conn, const struct swr_span *span, const void *bytes, u32 len)
+enum swr_outcome swr_host_store(struct swr_conn *conn, const struct swr_pkt *pkt,
+				const struct swr_span *span, const void *bytes, u32 len)
 {
-	enum swr_outcome outcome;
+	struct swr_qp *qp = swr_conn_qp(conn);
+	enum swr_outcome outcome = from_bytes(qp, bytes, len, span, false, SWR_ISA_NONE);
 
-	outcome = from_bytes(swr_conn_qp(conn), bytes, len, span, false, SWR_ISA_NONE);
-	if (unlikely(outcome))
-		swr_blame_span(swr_conn_qp(conn), span, outcome);
-	return outcome == SWR_DONE;
+	return unlikely(outcome) ? swr_access_failed(qp, span, pkt->psn, outcome) : SWR_DONE;
 }
 
-bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe)
+enum swr_outcome swr_host_place_grh(struct swr_conn *conn, const struct swr_pkt *pkt,
+				    const struct swr_span *to, struct swroce_cqe *cqe)
 {
-	const struct swr_rx *rx = __this_cpu_read(swr_cpus.rx);
+	const struct swr_incoming *in = swr_incoming(pkt);
 	u8 grh[SWR_GRH_LEN] __aligned(4);
 
 	cqe->flags |= SWROCE_WC_GRH;
-	cqe->network = rx->network;
-	if (swr_conn_qp(conn)->recv_cq->kernel)
-		swr_cqe_extra(cqe)->vlan = swr_rx_vlan(rx);
+	if (unlikely(!in->rx)) {
+		cqe->network = in->origin.network;
+		return swr_host_store(conn, pkt, to, in->origin.grh, SWR_GRH_LEN);
+	}
 
-	swr_rx_grh(rx, grh);
-	return swr_host_store(conn, to, grh, sizeof(grh));
+	cqe->network = in->rx->network;
+	if (swr_conn_qp(conn)->recv_cq->kernel)
+		swr_cqe_extra(cqe)->vlan = swr_rx_vlan(in->rx);
+	swr_rx_grh(in->rx, grh);
+	return swr_host_store(conn, pkt, to, grh, sizeof(grh));
 }

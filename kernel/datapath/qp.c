@@ -5,6 +5,7 @@
 
 #include "charged.h"
 #include "datapath/inject.h"
+#include "datapath/pagein.h"
 #include "datapath/strict.h"
 #include "sched/turn.h"
 
@@ -72,6 +73,7 @@ void swr_qp_reset(struct swr_qp *qp)
 	if (qp->strict)
 		swr_strict_abandon(qp);
 	swr_conn_reset(swr_qp_conn(qp));
+	swr_pageins_forget(qp);
 	swr_ooo_purge(qp);
 	swr_queues_reset(qp);
 	swr_flow_release(&qp->flow);
@@ -110,9 +112,12 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	qp->own_rq.ring = config->rq;
 	qp->own_rq.pd = config->pd;
 	qp->own_rq.max_sge = config->max_recv_sge;
-	qp->rq = config->srq ?: &qp->own_rq;
-	qp->rqe = kzalloc(struct_size(qp->rqe, sge, qp->rq->max_sge), SWR_GFP_CHARGED);
-	if (qp->rqe)
+	qp->domain = config->domain;
+	if (!qp->domain)
+		qp->rq = config->srq ?: &qp->own_rq;
+	qp->rqe = kzalloc(struct_size(qp->rqe, sge, qp->rq ? qp->rq->max_sge : SWROCE_MAX_SGE),
+			  SWR_GFP_CHARGED);
+	if (qp->rqe && qp->rq)
 		qp->rqe->pd = qp->rq->pd;
 
 	qp->sq.ring = config->sq;
@@ -126,10 +131,11 @@ static bool init_queues(struct swr_qp *qp, const struct swr_qp_config *config)
 	return qp->rqe && qp->sq.copies;
 }
 
-static bool init_transport(struct swr_qp *qp)
+static bool init_transport(struct swr_qp *qp, bool xrc)
 {
 	struct swr_attr attr = {
 		.type = qp->type,
+		.xrc = xrc,
 		.shared_rq = swr_qp_has_srq(qp),
 		.strict = qp->strict,
 	};
@@ -165,14 +171,15 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	qp->worker = config->worker;
 	qp->owner = config->owner;
 	get_pid(qp->owner.pid);
-	qp->type = config->limits.type;
+	qp->type = config->type;
 	qp->subject.pd = config->pd;
+	qp->on_demand = config->on_demand;
 	INIT_WORK(&qp->event_work, deliver_events);
 	swr_turn_init(qp);
-	swr_flow_init(&qp->flow, &engine->port, config->limits.type);
+	swr_flow_init(&qp->flow, &engine->port, config->type);
 	qp->memcg = get_mem_cgroup_from_mm(current->mm);
 
-	err = init_queues(qp, config) && init_transport(qp) ? 0 : -ENOMEM;
+	err = init_queues(qp, config) && init_transport(qp, config->xrc) ? 0 : -ENOMEM;
 	/* A device cannot go until QP1 has sent all it has, so that never waits for a queue. */
 	if (!err)
 		err = swr_share_init(qp, !config->gsi);
@@ -213,6 +220,7 @@ void swr_qp_stop(struct swr_qp *qp)
 	if (qp->strict)
 		swr_strict_abandon(qp);
 	qp->dead = true;
+	swr_pageins_forget(qp);
 	swr_loopback_invalidate(qp);
 	spin_unlock_bh(&qp->lock);
 	swr_turn_stop(qp);

@@ -53,6 +53,22 @@ struct swr_rq {
 	struct work_struct *error_work;
 };
 
+/* An SRQ as XRC's requests find it: by number, under RCU. */
+struct swr_xrc_srq {
+	struct swr_entry entry;
+	const void *domain;
+	struct swr_rq *rq;
+	struct swr_cq *cq;
+};
+
+/* The page-ins for what a QP reads, or for what it writes. See pagein.c. */
+struct swr_paging_side {
+	struct swr_pagein *pagein;	/* under way */
+	unsigned long address;		/* these two if @unmapped: what one has failed for */
+	u32 psn;
+	bool unmapped;
+};
+
 /* A peer on this host reads a request's buffers only while this has not changed. */
 struct swr_generation {
 	spinlock_t lock;	/* held while the peer copies; inside either QP's lock */
@@ -82,7 +98,7 @@ struct swr_qp {
 	u8 recv_notify;
 
 	struct swr_sq sq;
-	struct swr_rq *rq;
+	struct swr_rq *rq;	/* an XRC receive QP has none, nor any CQ */
 	struct swr_rqe *rqe;	/* the copy of the receive in hand */
 	struct swr_cq *send_cq;
 	struct swr_cq *recv_cq;
@@ -103,6 +119,15 @@ struct swr_qp {
 	struct swr_worker *worker;	/* of its context; a kernel user's QP has @work instead */
 	struct list_head worker_node;	/* under the worker's lock */
 	struct work_struct work;
+
+	/* Of an XRC receive QP. */
+	const void *domain;
+	struct swr_xrc_srq *selected;	/* good only in the turn that has set it */
+	u32 rqe_srqn;			/* where the receive in hand is from */
+
+	const bool *on_demand;		/* whether its PD has ever had such a region */
+	struct swr_paging_side paging[2];	/* by whether it writes */
+	bool lacks_pagein;		/* there was no memory for one, so its worker tries again */
 
 	struct rb_root ooo_queue[SWR_NR_SIDES];
 	u32 ooo_bytes;
@@ -140,6 +165,9 @@ struct swr_qp_config {
 	struct ib_qp *ibqp;
 	struct swr_worker *worker;
 	const void *pd;
+	const void *domain;	/* of an XRC receive QP, in place of @pd, the CQs and receives */
+	const bool *on_demand;
+	enum swr_qp_type type;
 	struct swr_send_limits limits;
 	struct swr_ring sq;
 	struct swr_ring rq;
@@ -148,6 +176,7 @@ struct swr_qp_config {
 	struct swr_cq *send_cq;
 	struct swr_cq *recv_cq;
 	struct swr_owner owner;
+	bool xrc;
 	bool gsi;
 	bool strict;
 };

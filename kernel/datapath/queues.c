@@ -77,7 +77,8 @@ static void finish_error(struct swr_qp *qp, struct swroce_cqe *cqe)
 }
 
 /* Returns the SWROCE_ARM_* bits that the completion satisfies. */
-static u8 complete_to(struct swr_qp *qp, struct swr_cq *cq, struct swroce_cqe *cqe, bool solicited)
+static __always_inline u8 complete_to(struct swr_qp *qp, struct swr_cq *cq, struct swroce_cqe *cqe,
+				      bool solicited)
 {
 	u32 *last = cq == qp->send_cq ? &qp->last_send_cqe : &qp->last_recv_cqe;
 
@@ -130,18 +131,45 @@ static const struct swr_rqe *take(struct swr_rq *rq, struct swr_rqe *rqe)
 	return rqe;
 }
 
+static struct swr_xrc_srq *find_srq(struct swr_qp *qp, u32 srqn)
+{
+	struct swr_entry *entry = swr_table_find(&qp->engine->srqs, srqn);
+	struct swr_xrc_srq *srq = container_of(entry, struct swr_xrc_srq, entry);
+
+	return entry && srq->domain == qp->domain ? srq : NULL;
+}
+
+bool swr_host_select(struct swr_conn *conn, u32 srqn)
+{
+	struct swr_qp *qp = swr_conn_qp(conn);
+
+	qp->selected = find_srq(qp, srqn);
+	if (qp->selected)
+		qp->subject.pd = qp->selected->rq->pd;
+	return qp->selected;
+}
+
+static const struct swr_rqe *take_shared(struct swr_qp *qp)
+{
+	struct swr_rq *rq = qp->rq;
+	const struct swr_rqe *rqe;
+
+	if (!rq) {
+		rq = qp->selected->rq;
+		qp->rqe->pd = rq->pd;
+		qp->rqe_srqn = qp->selected->entry.id;
+	}
+	spin_lock(&rq->lock);
+	rqe = take(rq, qp->rqe);
+	spin_unlock(&rq->lock);
+	return rqe;
+}
+
 const struct swr_rqe *swr_host_take_recv(struct swr_conn *conn)
 {
 	struct swr_qp *qp = swr_conn_qp(conn);
-	const struct swr_rqe *rqe;
+	const struct swr_rqe *rqe = swr_qp_has_srq(qp) ? take_shared(qp) : take(qp->rq, qp->rqe);
 
-	if (swr_qp_has_srq(qp)) {
-		spin_lock(&qp->rq->lock);
-		rqe = take(qp->rq, qp->rqe);
-		spin_unlock(&qp->rq->lock);
-	} else {
-		rqe = take(qp->rq, qp->rqe);
-	}
 	if (unlikely(qp->watch & SWR_WATCH_WORK) && rqe)
 		swr_inject_receive(qp);
 	return rqe;
@@ -158,13 +186,25 @@ static noinline void fail_recv(struct swr_qp *qp, struct swroce_cqe *cqe)
 	finish_error(qp, cqe);
 }
 
+/* A receive may outlast its SRQ, and the next may be for another CQ. */
+static noinline void complete_to_srq(struct swr_qp *qp, struct swroce_cqe *cqe, bool solicited)
+{
+	const struct swr_xrc_srq *srq = find_srq(qp, qp->rqe_srqn);
+
+	if (srq)
+		swr_cq_notify(srq->cq, complete_to(qp, srq->cq, cqe, solicited));
+}
+
 void swr_host_complete_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool solicited)
 {
 	struct swr_qp *qp = swr_conn_qp(conn);
 
 	if (unlikely(cqe->status))
 		fail_recv(qp, cqe);
-	qp->recv_notify |= complete_to(qp, qp->recv_cq, cqe, solicited);
+	if (qp->recv_cq)
+		qp->recv_notify |= complete_to(qp, qp->recv_cq, cqe, solicited);
+	else
+		complete_to_srq(qp, cqe, solicited);
 }
 
 void swr_queues_notify(struct swr_qp *qp)

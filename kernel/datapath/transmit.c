@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* From a burst to packets in a batch, with one pass over the payload. */
 #include "datapath/explain.h"
+#include "datapath/pagein.h"
 #include "mem/cursor.h"
 #include "trace.h"
 
@@ -116,24 +117,25 @@ static noinline bool write_pieces(u32 value, enum swr_isa isa, u8 *to, u32 lengt
  * Follows the middle packet that has just been written with @count more, of which
  * those ask for an ACK that have all bits of @ack_mask. Returns how many are left.
  */
-static noinline u32 write_middles(struct swr_cpu *cpu, const struct swr_icrc_prefix *prefix,
-				  u32 count, u32 mtu, u32 ack_mask, struct swr_cursor *source)
+static __always_inline u32 write_middles(struct swr_cpu *cpu, const struct swr_icrc_prefix *prefix,
+					 u32 count, u32 mtu, u32 ack_mask,
+					 struct swr_cursor *source, bool xrc)
 {
 	enum swr_isa isa = cpu->simd.isa;
-	struct swr_icrc_series series = swr_icrc_series(isa, prefix);
-	u32 size = SWR_BTH_LEN + mtu + SWR_ICRC_LEN;
+	struct swr_icrc_series series = swr_icrc_series(isa, prefix, xrc);
+	u32 size = swr_middle_len(xrc) + mtu + SWR_ICRC_LEN;
 	u8 *to = swr_tx_packet(&cpu->tx);
 	const u8 *first = to - size;
 	struct swr_crc crc = {};
 
 	for (; count; count--, to += size) {
-		u8 *payload = to + SWR_BTH_LEN;
+		u8 *payload = to + swr_middle_len(xrc);
 		bool asks;
 
-		swr_icrc_series_step(&series);
+		swr_icrc_series_step(&series, xrc);
 		asks = !(~series.psn & ack_mask);
-		crc.value = series.value ^ (unlikely(asks) ? SWR_ICRC_ACK_REQ_FLIP : 0);
-		swr_middle_follow(to, first, series.psn, asks);
+		crc.value = series.value ^ (unlikely(asks) ? swr_icrc_flips[xrc].ack_req : 0);
+		swr_middle_follow(to, first, series.psn, asks, xrc);
 
 		if (likely(swr_cursor_has(source, mtu))) {
 			const u8 *from = swr_cursor_take(source, mtu);
@@ -148,11 +150,24 @@ static noinline u32 write_middles(struct swr_cpu *cpu, const struct swr_icrc_pre
 	return count;
 }
 
+static noinline u32 write_rc_middles(struct swr_cpu *cpu, const struct swr_icrc_prefix *prefix,
+				     u32 count, u32 mtu, u32 ack_mask, struct swr_cursor *source)
+{
+	return write_middles(cpu, prefix, count, mtu, ack_mask, source, false);
+}
+
+static noinline u32 write_xrc_middles(struct swr_cpu *cpu, const struct swr_icrc_prefix *prefix,
+				      u32 count, u32 mtu, u32 ack_mask, struct swr_cursor *source)
+{
+	return write_middles(cpu, prefix, count, mtu, ack_mask, source, true);
+}
+
 /* Adds what middle packets fit, from the burst's number @i on. Returns the next number. */
 static u32 add_middles(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst *burst, u32 i,
 		       u32 size, struct swr_cursor *source)
 {
-	u32 end = swr_burst_middles_end(burst), count, left;
+	const struct swr_icrc_prefix *prefix = &qp->flow.route.prefix;
+	u32 end = swr_burst_middles_end(burst), count, left, mask;
 
 	if (i >= end || !swr_tx_fits(&cpu->tx, size))
 		return i;
@@ -160,8 +175,11 @@ static u32 add_middles(struct swr_cpu *cpu, struct swr_qp *qp, struct swr_burst 
 	/* They are as long as all before them: a shorter one would have ended the batch. */
 	count = min(end - i, (cpu->tx.limit - cpu->tx.batch.length) / size);
 	/* No PSN has all bits, as the series counts on from 24 of them. */
-	left = write_middles(cpu, &qp->flow.route.prefix, count, burst->pkt.len,
-			     burst->ack_mask ?: ~0U, source);
+	mask = burst->ack_mask ?: ~0U;
+	if (unlikely(burst->pkt.op.flags & SWR_HAS_XRCETH))
+		left = write_xrc_middles(cpu, prefix, count, burst->pkt.len, mask, source);
+	else
+		left = write_rc_middles(cpu, prefix, count, burst->pkt.len, mask, source);
 	if (unlikely(left))
 		burst->status = SWROCE_WC_LOC_PROT_ERR;
 	swr_tx_commit(&cpu->tx, size, count - left);
@@ -200,8 +218,8 @@ static noinline bool send_ack(struct swr_cpu *cpu, struct swr_qp *qp, const stru
 	    !swr_tx_start(&cpu->tx, &qp->flow, qp->turn.now, size, 1, 1))
 		return false;
 
-	swr_ack_build(swr_tx_packet(&cpu->tx), burst->pkt.qpn, burst->psn, burst->pkt.syndrome,
-		      burst->pkt.msn);
+	swr_ack_build(swr_tx_packet(&cpu->tx), burst->service, burst->pkt.qpn, burst->psn,
+		      burst->pkt.syndrome, burst->pkt.msn);
 	return finish_packet(cpu, qp, SWR_ACK_LEN, size, 0, NULL);
 }
 
@@ -211,6 +229,8 @@ static noinline bool send_header(struct swr_cpu *cpu, struct swr_qp *qp, struct 
 	u32 size;
 
 	swr_burst_select(burst, 0);
+	if (unlikely(READ_ONCE(*qp->on_demand)) && !swr_results_have_pages(qp, burst))
+		return false;
 	size = burst->pkt.op.header_len + SWR_ICRC_LEN;
 	if (!make_room(cpu, qp, burst, size, 1))
 		return false;
@@ -245,7 +265,7 @@ static noinline u32 send_packets(struct swr_cpu *cpu, struct swr_qp *qp, struct 
 	swr_cursor_close(&source);
 
 	if (unlikely(burst->status))
-		swr_blame_span(qp, &burst->source, source.fault);
+		swr_burst_failed(qp, burst, i, source.fault);
 	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, i));
 	return i;
 }

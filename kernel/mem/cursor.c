@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/mm.h>
 #include <linux/sizes.h>
 
 #include "mem/cursor.h"
+
+DEFINE_PER_CPU(struct swr_miss, swr_misses);
 
 static bool fail(struct swr_cursor *cursor, enum swr_outcome fault)
 {
@@ -60,7 +63,63 @@ static __always_inline bool enter(struct swr_cursor *cursor)
 	return true;
 }
 
-static __always_inline bool turn_page(struct swr_cursor *cursor)
+static noinline bool miss(struct swr_cursor *cursor, bool write)
+{
+	const struct swr_region *region = cursor->region;
+	const struct swroce_sge *sge = cursor->sge - 1;
+	u64 addr = cursor->position - region->pages.offset + region->grant.iova;
+
+	*this_cpu_ptr(&swr_misses) = (struct swr_miss){
+		.paging = region->pages.paging,
+		.address = cursor->position,
+		.length = sge->addr + sge->length - addr,
+		.key = sge->lkey,
+		.write = write,
+	};
+	cursor->entry_left = 0;
+	return fail(cursor, SWR_ABSENT);
+}
+
+static __always_inline bool turn_page_on_demand(struct swr_cursor *cursor, bool entered)
+{
+	const u32 writes = SWR_ACCESS_LOCAL_WRITE | SWR_ACCESS_REMOTE_WRITE |
+			   SWR_ACCESS_REMOTE_ATOMIC;
+	unsigned long slot = swr_leaf_slot(cursor->position), page, next;
+	struct swr_paging *paging = cursor->region->pages.paging;
+	u32 offset = offset_in_page(cursor->position);
+	u32 length = min_t(u32, cursor->entry_left, PAGE_SIZE - offset);
+	bool write = cursor->access & writes;
+
+	if (!paging)
+		return fail(cursor, SWR_DENIED_UNMAPPED);
+	if (entered || !slot)
+		cursor->leaf = xa_load(&paging->leaves, swr_leaf_index(paging, cursor->position));
+	page = cursor->leaf ? READ_ONCE(cursor->leaf->page[slot]) : 0;
+	if (unlikely(!(page & (write ? SWR_PAGE_WRITABLE : PAGE_MASK))))
+		return miss(cursor, write);
+
+	page &= PAGE_MASK;
+	cursor->extent = (u8 *)page + offset;
+	cursor->extent_left = length;
+	cursor->position += length;
+	cursor->entry_left -= length;
+	next = cursor->entry_left && slot + 1 < SWR_LEAF_PAGES ?
+	       READ_ONCE(cursor->leaf->page[slot + 1]) & PAGE_MASK : 0;
+	cursor->ahead = next ? next - page : 0;
+	return true;
+}
+
+static noinline bool first_page_on_demand(struct swr_cursor *cursor)
+{
+	return turn_page_on_demand(cursor, true);
+}
+
+static noinline bool next_page_on_demand(struct swr_cursor *cursor)
+{
+	return turn_page_on_demand(cursor, false);
+}
+
+static __always_inline bool turn_page(struct swr_cursor *cursor, bool entered)
 {
 	const struct swr_pages *pages = &cursor->region->pages;
 	u64 size = BIT_ULL(pages->shift), offset = cursor->position & (size - 1);
@@ -68,7 +127,7 @@ static __always_inline bool turn_page(struct swr_cursor *cursor)
 	u32 length = min_t(u64, cursor->entry_left, size - offset);
 
 	if (unlikely(!*page))
-		return fail(cursor, SWR_DENIED_UNMAPPED);
+		return entered ? first_page_on_demand(cursor) : next_page_on_demand(cursor);
 
 	cursor->extent = *page + offset;
 	cursor->extent_left = length;
@@ -85,7 +144,7 @@ static noinline bool refill_from_next_entry(struct swr_cursor *cursor)
 	if (unlikely(cursor->fault) || !enter(cursor))
 		return false;
 	if (cursor->region->kind != SWR_REGION_DMA)
-		return turn_page(cursor);
+		return turn_page(cursor, true);
 
 	cursor->extent = (u8 *)(uintptr_t)cursor->position;
 	cursor->extent_left = cursor->entry_left;
@@ -96,7 +155,7 @@ static noinline bool refill_from_next_entry(struct swr_cursor *cursor)
 
 bool swr_cursor_refill(struct swr_cursor *cursor)
 {
-	return cursor->entry_left ? turn_page(cursor) : refill_from_next_entry(cursor);
+	return cursor->entry_left ? turn_page(cursor, false) : refill_from_next_entry(cursor);
 }
 
 /* Each piece is the widest that its address allows, so that an aligned flag is never torn. */

@@ -8,6 +8,10 @@
 #define SWR_MEM_CURSOR_H
 
 #include "mem/lock.h"
+#include "mem/paging.h"
+
+/* What this CPU's latest walk that ended in SWR_ABSENT has met. */
+DECLARE_PER_CPU(struct swr_miss, swr_misses);
 
 struct swr_cursor {
 	u8 *extent;
@@ -17,6 +21,7 @@ struct swr_cursor {
 	struct swr_region *region;
 	u64 position;		/* of the end of the extent, in the region's pages */
 	u32 entry_left;		/* granted bytes after the extent */
+	const struct swr_leaf *leaf;	/* the extent's, in an on-demand region */
 
 	const struct swroce_sge *sge;
 	u32 count;
@@ -82,6 +87,19 @@ static inline u8 *swr_cursor_next(struct swr_cursor *cursor, u32 *length)
 
 	*length = min(*length, cursor->extent_left);
 	return swr_cursor_take(cursor, *length);
+}
+
+/* Returns how many of the next @length bytes are there, and walks past them. */
+static inline u32 swr_cursor_skip(struct swr_cursor *cursor, u32 length)
+{
+	u32 done, n;
+
+	for (done = 0; done < length; done += n) {
+		n = length - done;
+		if (!swr_cursor_next(cursor, &n))
+			break;
+	}
+	return done;
 }
 
 bool swr_cursor_publish_pieces(struct swr_cursor *cursor, const u8 *from, u32 length);

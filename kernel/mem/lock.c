@@ -3,6 +3,31 @@
 
 DEFINE_PER_CPU_ALIGNED(struct swr_reading, swr_reading);
 
+static bool is_window_on_demand(const struct swr_region *region)
+{
+	return region->parent && region->pages.paging;
+}
+
+/* The lock outlives the call, which sparse cannot follow. */
+bool swr_rwlock_take(struct swr_region *region)
+{
+	read_lock(&region->lock);
+	if (unlikely(is_window_on_demand(region)) && !swr_slot_take(region->parent)) {
+		read_unlock(&region->lock);
+		return false;
+	}
+	__release(&region->lock);
+	return true;
+}
+
+void swr_rwlock_leave(struct swr_region *region)
+{
+	if (unlikely(is_window_on_demand(region)))
+		swr_slot_leave(region->parent);
+	__acquire(&region->lock);
+	read_unlock(&region->lock);
+}
+
 void swr_region_await_write(const struct swr_region *region)
 {
 	u32 writes = READ_ONCE(region->writes);

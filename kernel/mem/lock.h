@@ -5,7 +5,8 @@
  * Many QPs read one user or DMA region, and its grant seldom changes. So a
  * reader writes nothing there, but names the region in a slot of its CPU's, and
  * a writer looks at every CPU. Fast regions and windows change with each I/O and
- * serve one QP at a time, so their readers take the rwlock.
+ * serve one QP at a time, so their readers take the rwlock. That of a window on an
+ * on-demand region also locks the region, whose pages can go.
  *
  * With bottom halves off, the readers of an rwlock pass waiting writers, and a
  * few busy CPUs could keep those out for ever. So a reader lets one writer go
@@ -30,6 +31,8 @@ struct swr_reading {
 
 DECLARE_PER_CPU_ALIGNED(struct swr_reading, swr_reading);
 
+bool swr_rwlock_take(struct swr_region *region);
+void swr_rwlock_leave(struct swr_region *region);
 void swr_region_await_write(const struct swr_region *region);
 void swr_region_write_lock(struct swr_region *region) __acquires(&region->lock);
 void swr_region_write_unlock(struct swr_region *region) __releases(&region->lock);
@@ -39,19 +42,9 @@ static inline bool swr_region_uses_slots(const struct swr_region *region)
 	return region->kind <= SWR_REGION_USER;
 }
 
-/*
- * For one who holds another region, and so must not wait for a writer that waits.
- * The lock outlives the call, which sparse cannot follow.
- */
-static inline bool swr_region_read_trylock(struct swr_region *region)
+static inline bool swr_slot_take(const struct swr_region *region)
 {
 	const struct swr_region **slot = this_cpu_ptr(&swr_reading)->slot;
-
-	if (!swr_region_uses_slots(region)) {
-		read_lock(&region->lock);
-		__release(&region->lock);
-		return true;
-	}
 
 	if (*slot)
 		slot++;
@@ -64,6 +57,22 @@ static inline bool swr_region_read_trylock(struct swr_region *region)
 	return false;
 }
 
+static inline void swr_slot_leave(const struct swr_region *region)
+{
+	const struct swr_region **slot = this_cpu_ptr(&swr_reading)->slot;
+
+	if (*slot != region)
+		slot++;
+	/* Pairs with swr_region_write_lock(): our accesses are over. */
+	smp_store_release(slot, NULL);
+}
+
+/* For one who holds another region, and so must not wait for a writer that waits. */
+static inline bool swr_region_read_trylock(struct swr_region *region)
+{
+	return swr_region_uses_slots(region) ? swr_slot_take(region) : swr_rwlock_take(region);
+}
+
 static inline void swr_region_read_lock(struct swr_region *region)
 {
 	do {
@@ -74,18 +83,10 @@ static inline void swr_region_read_lock(struct swr_region *region)
 
 static inline void swr_region_read_unlock(struct swr_region *region)
 {
-	const struct swr_region **slot = this_cpu_ptr(&swr_reading)->slot;
-
-	if (!swr_region_uses_slots(region)) {
-		__acquire(&region->lock);
-		read_unlock(&region->lock);
-		return;
-	}
-
-	if (*slot != region)
-		slot++;
-	/* Pairs with swr_region_write_lock(): our accesses are over. */
-	smp_store_release(slot, NULL);
+	if (swr_region_uses_slots(region))
+		swr_slot_leave(region);
+	else
+		swr_rwlock_leave(region);
 }
 
 #endif

@@ -35,7 +35,7 @@ static bool load_staged(struct swr_region *region, const struct swroce_send_wqe 
 	region->pages.offset = offset;
 	region->grant.iova = wr->bind.addr;
 	region->grant.length = wr->bind.length;
-	region->grant.access = wr->bind.access;
+	region->grant.access = wr->bind.access & ~SWR_ACCESS_FLUSH_PERSISTENT;
 	region->grant.key = wr->bind.new_rkey;
 	region->grant.valid = true;
 	return true;

@@ -23,11 +23,15 @@ enum swr_region_kind {
 	SWR_REGION_MW2,
 };
 
-/* Where the bytes are. A NULL page is absent, and an access to it faults. */
+/* With this shift, all bytes are in the first page of a list. */
+#define SWR_ONE_PAGE_SHIFT 63
+
+/* Where the bytes are. An access to a NULL page is denied, unless there is @paging. */
 struct swr_pages {
 	void **address;
 	u64 offset;		/* of the grant's first byte, from that of page 0 */
 	u32 shift;
+	struct swr_paging *paging;	/* then page 0 is the process's address 0 */
 };
 
 struct swr_region {

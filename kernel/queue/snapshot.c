@@ -4,7 +4,7 @@
 #define SENDS	(BIT(SWROCE_WR_SEND) | BIT(SWROCE_WR_SEND_IMM))
 #define WRITES	(BIT(SWROCE_WR_WRITE) | BIT(SWROCE_WR_WRITE_IMM))
 #define ATOMICS	(BIT(SWROCE_WR_CMP_SWAP) | BIT(SWROCE_WR_FETCH_ADD))
-#define LOCALS	(BIT(SWROCE_WR_LOCAL_INV) | BIT(SWROCE_WR_BIND_MW) | BIT(SWR_WR_REG_MR))
+#define LOCALS	(BIT(SWROCE_WR_LOCAL_INV) | BIT(SWROCE_WR_BIND_MW))
 
 #define MAY_INLINE	(SENDS | WRITES | BIT(SWROCE_WR_SEND_INV))
 #define HAS_LIST	(MAY_INLINE | ATOMICS | BIT(SWROCE_WR_READ))
@@ -12,19 +12,23 @@
 #define SEND_FLAGS \
 	(SWROCE_SEND_FENCE | SWROCE_SEND_SIGNALED | SWROCE_SEND_SOLICITED | SWROCE_SEND_INLINE)
 
-static const u32 allowed_opcodes[] = {
-	[SWR_QP_RC] = HAS_LIST | LOCALS | BIT(SWROCE_WR_FLUSH) | BIT(SWROCE_WR_ATOMIC_WRITE),
-	[SWR_QP_UC] = SENDS | WRITES | LOCALS,
-	[SWR_QP_UD] = SENDS,
-};
+/* A bit for each opcode that such a QP takes. */
+u32 swr_send_opcodes(enum swr_qp_type type, bool xrc, bool kernel)
+{
+	u32 locals = LOCALS | (kernel ? BIT(SWR_WR_REG_MR) : 0);
+
+	if (type == SWR_QP_UD)
+		return SENDS;
+	if (type == SWR_QP_UC)
+		return SENDS | WRITES | locals;
+	return HAS_LIST | locals | (xrc ? 0 : BIT(SWROCE_WR_FLUSH) | BIT(SWROCE_WR_ATOMIC_WRITE));
+}
 
 /* Judges the fixed part of a request, which must be out of user space's reach. */
 bool swr_send_is_valid(const struct swroce_send_wqe *wr, const struct swr_send_limits *limits)
 {
-	if (wr->opcode >= SWR_NR_WR_OPCODES || !(allowed_opcodes[limits->type] & BIT(wr->opcode)) ||
+	if (wr->opcode >= SWR_NR_WR_OPCODES || !(limits->opcodes & BIT(wr->opcode)) ||
 	    (wr->flags & ~SEND_FLAGS))
-		return false;
-	if (wr->opcode == SWR_WR_REG_MR && !limits->kernel)
 		return false;
 	/* One or both of the two types, and one of the two levels. */
 	if (wr->opcode == SWROCE_WR_FLUSH &&

@@ -8,9 +8,9 @@
 struct swr_send_limits {
 	u16 max_sge;
 	u16 max_inline;
-	u8 type;		/* enum swr_qp_type */
-	bool kernel;
+	u32 opcodes;		/* from swr_send_opcodes() */
 	bool signal_all;
+	bool kernel;
 };
 
 /* The room that follows the fixed part of a send entry, in a ring or a copy. */
@@ -21,6 +21,7 @@ static inline u32 swr_send_tail_size(const struct swr_send_limits *limits)
 	return list > limits->max_inline ? list : (limits->max_inline + 15U) & ~15U;
 }
 
+u32 swr_send_opcodes(enum swr_qp_type type, bool xrc, bool kernel);
 bool swr_send_is_valid(const struct swroce_send_wqe *wr, const struct swr_send_limits *limits);
 void swr_snapshot_send(struct swr_wqe *wqe, const void *slot, const struct swr_send_limits *limits);
 void swr_snapshot_recv(struct swr_rqe *rqe, const void *slot, u32 max_sge);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What starts a turn, how much it may do, and what brings the next one. */
 #include "compat/compat.h"
+#include "datapath/pagein.h"
 #include "sched/turn.h"
 
 /* Turns that two QPs of one host may take in a row before their workers go on. */
@@ -177,6 +178,8 @@ void swr_qp_resume(struct swr_qp *qp, u32 packets)
 	swr_qp_lock(qp);
 	qp->deferred = false;
 	grant(qp, packets);
+	if (unlikely(qp->lacks_pagein))
+		swr_pagein_resume(qp);
 	swr_qp_unlock(qp);
 }
 

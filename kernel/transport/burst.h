@@ -10,6 +10,9 @@
 /* What goes on the wire with a payload, from the preamble to the gap after the frame. */
 #define SWR_PACKET_OVERHEAD 82
 
+/* As the status of a burst: a page of its source is absent. */
+#define SWR_BURST_ABSENT 0xff
+
 enum swr_burst_kind {
 	SWR_BURST_REQUEST,
 	SWR_BURST_REPLY,	/* to a READ or an atomic */
@@ -40,7 +43,8 @@ struct swr_burst {
 static inline void swr_burst_cut(struct swr_burst *burst, u32 packets)
 {
 	burst->count = packets;
-	burst->ack_at_end = burst->kind == SWR_BURST_REQUEST && burst->service == SWR_SERVICE_RC;
+	burst->ack_at_end = burst->kind == SWR_BURST_REQUEST &&
+			    (burst->service == SWR_SERVICE_RC || burst->service == SWR_SERVICE_XRC);
 }
 
 /* Whether the burst's packet number @i asks for an ACK. */

@@ -163,7 +163,7 @@ bool swr_completer_expect(struct swr_conn *conn, struct swr_middles *middles)
 	middles->to = result_span(wqe, (req->psn_unacked - wqe->psn) << conn->attr.mtu_shift);
 	middles->psn = req->psn_unacked;
 	middles->packets = swr_reads_oldest_end(&req->reads) - req->psn_unacked - 1;
-	middles->opcode = SWR_OP_READ_RESP_MIDDLE;
+	middles->opcode = conn->service | SWR_OP_READ_RESP_MIDDLE;
 	middles->copy_before_verify = true;
 	return middles->packets;
 }
@@ -185,11 +185,11 @@ static noinline int bad_response(struct swr_conn *conn, const struct swr_wqe *wq
 
 /* Returns a status, or RESULT_LOST. */
 #define RESULT_LOST -1
-static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const struct swr_pkt *pkt)
+static int take_result(struct swr_conn *conn, u64 now, const struct swr_wqe *wqe,
+		       const struct swr_pkt *pkt)
 {
 	enum swr_outcome outcome;
 	struct swr_span to;
-	bool stored;
 
 	if (pkt->op.kind == SWR_KIND_READ_RESP && swr_answer_to(wqe) == SWR_ANSWER_EMPTY)
 		return pkt->len ? bad_response(conn, wqe, pkt) : SWROCE_WC_SUCCESS;
@@ -198,23 +198,24 @@ static int take_result(struct swr_conn *conn, const struct swr_wqe *wqe, const s
 		if (swr_answer_to(wqe) != SWR_ANSWER_ORIGINAL)
 			return bad_response(conn, wqe, pkt);
 		to = result_span(wqe, 0);
-		stored = swr_host_store(conn, &to, &pkt->value, sizeof(pkt->value));
+		outcome = swr_host_store(conn, pkt, &to, &pkt->value, sizeof(pkt->value));
 	} else {
 		if (!swr_completer_target(conn, pkt, &to))
 			return bad_response(conn, wqe, pkt);
 		outcome = swr_host_place(conn, pkt, &to, true);
-		if (outcome == SWR_TRY_LATER)
-			return RESULT_LOST;
-		stored = outcome == SWR_DONE;
 	}
-	return stored ? SWROCE_WC_SUCCESS : SWROCE_WC_LOC_PROT_ERR;
+	if (likely(outcome == SWR_DONE))
+		return SWROCE_WC_SUCCESS;
+	if (outcome == SWR_ABSENT)
+		swr_recovery_await_pages(conn, now);
+	return swr_is_denied(outcome) ? SWROCE_WC_LOC_PROT_ERR : RESULT_LOST;
 }
 
 static void receive_result(struct swr_conn *conn, u64 now, const struct swr_pkt *pkt, bool placed)
 {
 	struct swr_requester *req = &conn->req;
 	const struct swr_wqe *wqe = oldest(conn);
-	int status = placed ? SWROCE_WC_SUCCESS : take_result(conn, wqe, pkt);
+	int status = placed ? SWROCE_WC_SUCCESS : take_result(conn, now, wqe, pkt);
 	bool split = false;
 
 	if (unlikely(status)) {

@@ -2,6 +2,12 @@
 /* The state of a connection, and the dispatch of packets and turns to its parts. */
 #include "transport/parts.h"
 
+static const u8 services[] = {
+	[SWR_QP_RC] = SWR_SERVICE_RC,
+	[SWR_QP_UC] = SWR_SERVICE_UC,
+	[SWR_QP_UD] = SWR_SERVICE_UD,
+};
+
 size_t swr_conn_size(void)
 {
 	return sizeof(struct swr_conn);
@@ -18,6 +24,7 @@ void swr_conn_init(struct swr_conn *conn, const struct swr_attr *attr,
 {
 	conn->attr = *attr;
 	conn->settings = settings;
+	conn->service = attr->xrc ? SWR_SERVICE_XRC : services[attr->type];
 	if (attr->type == SWR_QP_RC) {
 		conn->rsp.replies = ((struct swr_rings *)rings)->replies;
 		conn->req.reads.ends = ((struct swr_rings *)rings)->read_ends;
@@ -49,7 +56,12 @@ struct swr_attr *swr_conn_attr(struct swr_conn *conn)
 	return &conn->attr;
 }
 
-/* The one call that needs no serialising, though the answer may then be out of date. */
+/* This call and the next need no serialising, though the state may then be out of date. */
+u8 swr_conn_service(const struct swr_conn *conn)
+{
+	return conn->service;
+}
+
 enum swr_state swr_conn_state(const struct swr_conn *conn)
 {
 	return READ_ONCE(conn->state);
@@ -134,7 +146,7 @@ static bool admit(struct swr_conn *conn, const struct swr_pkt *pkt, enum swr_cou
 
 	if (cnp && (conn->attr.type == SWR_QP_UD || !swr_setting(conn->settings, ecn)))
 		*why_not = SWR_CNT_CNP_IGNORED;
-	else if (!cnp && (pkt->opcode & SWR_SERVICE_MASK) != swr_service(conn))
+	else if (!cnp && (pkt->opcode & SWR_SERVICE_MASK) != conn->service)
 		*why_not = SWR_CNT_RX_BAD_TRANSPORT;
 	else if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
 		*why_not = SWR_CNT_RX_BAD_STATE;
@@ -159,7 +171,7 @@ static noinline void turn_away(struct swr_conn *conn, const struct swr_pkt *pkt,
 
 	if (why == SWR_CNT_RX_BAD_TRANSPORT)
 		swr_note_packet(conn, pkt, SWROCE_REASON_WRONG_TRANSPORT,
-				pkt->opcode & SWR_SERVICE_MASK, swr_service(conn));
+				pkt->opcode & SWR_SERVICE_MASK, conn->service);
 	else if (why == SWR_CNT_RX_BAD_PKEY)
 		swr_note_packet(conn, pkt, SWROCE_REASON_WRONG_PKEY, pkt->pkey, SWR_DEFAULT_PKEY);
 	else
@@ -180,7 +192,7 @@ static bool verify(struct swr_conn *conn, const struct swr_pkt *pkt, bool *place
 		enum swr_outcome outcome = swr_host_place(conn, pkt, &to, false);
 
 		*placed = outcome == SWR_DONE;
-		if (!swr_is_denied(outcome))
+		if (outcome <= SWR_TRY_LATER)
 			return *placed;
 	}
 	return swr_host_verify(conn, pkt);
@@ -203,7 +215,7 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 
 	trace_swroce_receive(conn, pkt->opcode, pkt->psn, 1, pkt->len);
 	if (conn->attr.type == SWR_QP_UD) {
-		swr_ud_receive(conn, pkt);
+		swr_unreliable_receive(conn, pkt, false);
 		return;
 	}
 	if (unlikely(pkt->op.kind == SWR_KIND_CNP)) {
@@ -225,7 +237,7 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 	if (conn->attr.type == SWR_QP_RC)
 		swr_responder_receive(conn, turn, pkt, placed);
 	else
-		swr_uc_receive(conn, pkt, placed);
+		swr_unreliable_receive(conn, pkt, placed);
 }
 
 /* Whether packets with a middle's @opcode could now go the short way. */
@@ -234,7 +246,7 @@ bool swr_conn_expect_middles(struct swr_conn *conn, u8 opcode, struct swr_middle
 	middles->mtu_shift = conn->attr.mtu_shift;
 	if (conn->state < SWR_STATE_RTR || conn->state == SWR_STATE_ERR || conn->rsp.failure)
 		return false;
-	if (opcode == SWR_OP_READ_RESP_MIDDLE)
+	if (opcode == (conn->service | SWR_OP_READ_RESP_MIDDLE))
 		return conn->attr.type == SWR_QP_RC && swr_completer_expect(conn, middles);
 	return swr_message_expect(conn, middles);
 }
@@ -245,7 +257,7 @@ bool swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
 {
 	trace_swroce_receive(conn, middles->opcode, middles->psn, packets,
 			     packets << conn->attr.mtu_shift);
-	if (middles->opcode == SWR_OP_READ_RESP_MIDDLE) {
+	if (middles->opcode == (conn->service | SWR_OP_READ_RESP_MIDDLE)) {
 		swr_completer_progress(conn, turn->now, packets);
 		return true;
 	}
@@ -257,6 +269,18 @@ bool swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
 		conn->rsp.ack_pending = true;
 	}
 	return ack_req;
+}
+
+/* What has met an absent page may go on. Whatever sends does so in the next swr_conn_run(). */
+void swr_conn_pages_arrived(struct swr_conn *conn)
+{
+	struct swr_requester *req = &conn->req;
+
+	if (req->not_ready && req->awaits_pages) {
+		req->paused_until = SWR_NEVER;
+		req->not_ready = false;
+	}
+	swr_unreliable_resume(conn);
 }
 
 /* Most turns are for packets that have arrived, and find nothing to request. */
@@ -307,6 +331,7 @@ bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn)
 	if (unlikely(conn->state >= SWR_STATE_SQE)) {
 		swr_completer_flush(conn, turn);
 		if (conn->state == SWR_STATE_ERR) {
+			swr_unreliable_resume(conn);
 			swr_message_flush(conn, turn);
 			swr_gap_forget(conn, SWR_REQUESTS);
 			swr_gap_forget(conn, SWR_RESPONSES);

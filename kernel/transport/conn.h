@@ -37,6 +37,7 @@ struct swr_attr {
 	u32 qkey;
 	u32 access;
 	u8 type;		/* enum swr_qp_type */
+	bool xrc;		/* this and @type are for good */
 	u8 mtu_shift;
 	u8 timeout;
 	u8 retry_cnt;
@@ -89,6 +90,7 @@ struct swr_middles {
 	struct swr_span to;
 	u32 psn;
 	u32 packets;
+	u32 srqn;		/* if they have an XRCETH */
 	u8 opcode;
 	u8 mtu_shift;
 	bool copy_before_verify;	/* allowed, as @to is not yet the application's */
@@ -114,6 +116,7 @@ void swr_conn_init(struct swr_conn *conn, const struct swr_attr *attr,
 void swr_conn_reset(struct swr_conn *conn);
 
 struct swr_attr *swr_conn_attr(struct swr_conn *conn);
+u8 swr_conn_service(const struct swr_conn *conn);
 enum swr_state swr_conn_state(const struct swr_conn *conn);
 u32 swr_conn_messages_received(const struct swr_conn *conn);
 bool swr_conn_awaits(const struct swr_conn *conn, u32 psn);
@@ -127,6 +130,7 @@ void swr_conn_receive(struct swr_conn *conn, struct swr_turn *turn, const struct
 bool swr_conn_expect_middles(struct swr_conn *conn, u8 opcode, struct swr_middles *middles);
 bool swr_conn_received_middles(struct swr_conn *conn, struct swr_turn *turn,
 			       const struct swr_middles *middles, u32 packets, bool ack_req);
+void swr_conn_pages_arrived(struct swr_conn *conn);
 bool swr_conn_run(struct swr_conn *conn, struct swr_turn *turn);
 
 #endif

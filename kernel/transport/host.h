@@ -28,6 +28,12 @@ enum swr_event {
 struct swr_wqe *swr_host_send_wqe(struct swr_conn *conn, u32 index);
 void swr_host_retire_send(struct swr_conn *conn, struct swroce_cqe *cqe);
 
+/*
+ * For XRC. Until the next call, or the end of the turn, receives come from the SRQ
+ * @srqn and keys must be of its PD. Returns false if the QP's domain has no such SRQ.
+ */
+bool swr_host_select(struct swr_conn *conn, u32 srqn);
+
 /* The receive queue. The transport holds at most one entry at a time. */
 const struct swr_rqe *swr_host_take_recv(struct swr_conn *conn);
 void swr_host_complete_recv(struct swr_conn *conn, struct swroce_cqe *cqe, bool solicited);
@@ -59,6 +65,9 @@ bool swr_host_is_local(struct swr_conn *conn);
 struct swr_start *swr_host_lock_start(struct swr_conn *conn);
 void swr_host_unlock_start(struct swr_conn *conn);
 
+/* The requests in flight will go again, and the network is not to blame. */
+void swr_host_excuse_path(struct swr_conn *conn);
+
 /* Later packets should take another path, if the network has several. */
 void swr_host_change_path(struct swr_conn *conn);
 
@@ -72,7 +81,8 @@ void swr_host_change_path(struct swr_conn *conn);
 bool swr_host_verify(struct swr_conn *conn, const struct swr_pkt *pkt);
 enum swr_outcome swr_host_place(struct swr_conn *conn, const struct swr_pkt *pkt,
 				const struct swr_span *to, bool verified);
-bool swr_host_place_grh(struct swr_conn *conn, const struct swr_span *to, struct swroce_cqe *cqe);
+enum swr_outcome swr_host_place_grh(struct swr_conn *conn, const struct swr_pkt *pkt,
+				    const struct swr_span *to, struct swroce_cqe *cqe);
 
 /*
  * The out-of-order queues, sorted by PSN. swr_host_ooo_add() keeps a copy of
@@ -85,15 +95,32 @@ const struct swr_pkt *swr_host_ooo_first(struct swr_conn *conn, enum swr_side si
 void swr_host_ooo_drop(struct swr_conn *conn, enum swr_side side, u32 psn, u32 end);
 
 /*
- * Registered memory; each returns false if a key does not allow it.
- * swr_host_atomic() does the CMP_SWAP, FETCH_ADD or ATOMIC_WRITE in @pkt, whose
- * address is aligned. swr_host_flush() does a FLUSH.
+ * UC and UD keep their packets in the order of arrival while a page is absent.
+ * swr_host_park() is like swr_host_ooo_add() for requests, but adds at the end.
+ */
+bool swr_host_park(struct swr_conn *conn, const struct swr_pkt *pkt);
+void swr_host_unpark(struct swr_conn *conn);
+
+/*
+ * Registered memory; a bool tells whether the key allows it. swr_host_store() is
+ * for bytes that @pkt has brought. swr_host_atomic() does the CMP_SWAP, FETCH_ADD
+ * or ATOMIC_WRITE in @pkt, whose address is aligned. swr_host_flush() does a FLUSH.
+ *
+ * After a burst or a verified packet has met an absent page, the host calls
+ * swr_conn_pages_arrived() and runs the connection when it is time to try again.
  */
 bool swr_host_check(struct swr_conn *conn, const struct swroce_sge *range, u32 access);
-bool swr_host_store(struct swr_conn *conn, const struct swr_span *to, const void *from, u32 len);
-bool swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *original);
+enum swr_outcome swr_host_store(struct swr_conn *conn, const struct swr_pkt *pkt,
+				const struct swr_span *to, const void *from, u32 len);
+enum swr_outcome swr_host_atomic(struct swr_conn *conn, const struct swr_pkt *pkt, u64 *original);
 bool swr_host_flush(struct swr_conn *conn, const struct swr_pkt *pkt);
 bool swr_host_invalidate(struct swr_conn *conn, u32 rkey);
+
+static inline u32 swr_flush_needs(const struct swr_pkt *pkt)
+{
+	return (pkt->flush & SWR_FLUSH_GLOBAL ? SWR_ACCESS_FLUSH_GLOBAL : 0) |
+	       (pkt->flush & SWR_FLUSH_PERSISTENT ? SWR_ACCESS_FLUSH_PERSISTENT : 0);
+}
 
 /*
  * Why something is wrong. Whoever finds the cause says so: the transport with

@@ -97,6 +97,9 @@ bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct
 		return false;
 	if (!rsp->rqe && (conn->attr.shared_rq || !swr_message_take_recv(conn)))
 		return false;
+	if (unlikely(rsp->parked) || !swr_select(conn, rsp->srqn) ||
+	    (conn->attr.xrc && pkt->srqn != rsp->srqn))
+		return false;
 
 	*to = swr_recv_span(rsp->rqe, rsp->received);
 	return !rsp->rqe->status && fits(rsp, pkt);
@@ -119,7 +122,7 @@ bool swr_message_expect(struct swr_conn *conn, struct swr_middles *middles)
 	u32 room;
 
 	if (!rsp->kind || rsp->nak_sent || rsp->repairing || rsp->gap.due != SWR_NEVER ||
-	    rsp->reply_next != rsp->reply_end)
+	    rsp->reply_next != rsp->reply_end || rsp->parked || !swr_select(conn, rsp->srqn))
 		return false;
 
 	middles->copy_before_verify = rsp->kind == SWR_KIND_SEND;
@@ -132,7 +135,8 @@ bool swr_message_expect(struct swr_conn *conn, struct swr_middles *middles)
 	}
 	middles->psn = rsp->psn;
 	middles->packets = room >> conn->attr.mtu_shift;
-	middles->opcode = swr_service(conn) |
+	middles->srqn = rsp->srqn;
+	middles->opcode = conn->service |
 			  (rsp->kind == SWR_KIND_SEND ? SWR_OP_SEND_MIDDLE : SWR_OP_WRITE_MIDDLE);
 	return middles->packets;
 }
@@ -144,7 +148,7 @@ static enum swr_verdict place(struct swr_conn *conn, const struct swr_pkt *pkt,
 
 	if (likely(outcome == SWR_DONE))
 		return SWR_ACCEPTED;
-	return swr_is_denied(outcome) ? on_fault : SWR_LOST;
+	return swr_verdict_of(outcome, on_fault);
 }
 
 static enum swr_verdict place_send(struct swr_conn *conn, const struct swr_pkt *pkt)

@@ -15,11 +15,10 @@ static inline u32 swr_mtu(const struct swr_conn *conn)
 	return 1U << conn->attr.mtu_shift;
 }
 
-static inline u8 swr_service(const struct swr_conn *conn)
+/* With XRC, makes the SRQ that a request names the source of its receive and its PD. */
+static inline bool swr_select(struct swr_conn *conn, u32 srqn)
 {
-	if (conn->attr.type == SWR_QP_RC)
-		return SWR_SERVICE_RC;
-	return conn->attr.type == SWR_QP_UC ? SWR_SERVICE_UC : SWR_SERVICE_UD;
+	return likely(!conn->attr.xrc) || swr_host_select(conn, srqn);
 }
 
 static inline void swr_count(struct swr_conn *conn, enum swr_counter counter)
@@ -93,7 +92,7 @@ static inline void swr_burst_init(struct swr_burst *burst, const struct swr_conn
 	burst->first = 0;
 	burst->count = 1;
 	burst->kind = kind;
-	burst->service = swr_service(conn);
+	burst->service = conn->service;
 	burst->mtu_shift = conn->attr.mtu_shift;
 	burst->solicited = false;
 	burst->repeats = false;
@@ -153,6 +152,7 @@ void swr_recovery_duplicate(struct swr_conn *conn, u32 psn);
 void swr_recovery_acked(struct swr_conn *conn, u64 now);
 void swr_recovery_split_answered(struct swr_conn *conn);
 void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer);
+void swr_recovery_await_pages(struct swr_conn *conn, u64 now);
 void swr_recovery_expire(struct swr_conn *conn, u64 now);
 void swr_recovery_stop(struct swr_conn *conn);
 
@@ -228,6 +228,7 @@ static inline u32 swr_rate_allows(struct swr_conn *conn, u64 now, u32 packets)
 enum swr_verdict {
 	SWR_ACCEPTED,
 	SWR_LOST,		/* it turned out not to be there */
+	SWR_PAGING,		/* a page is absent */
 	SWR_NOT_READY,		/* no receive is posted */
 	SWR_INVALID,		/* the peer broke the protocol */
 	SWR_DENIED,		/* the peer's key is no good */
@@ -245,6 +246,14 @@ static inline enum swr_verdict swr_invalid(struct swr_conn *conn, enum swroce_re
 static inline enum swr_verdict swr_lacks_right(struct swr_conn *conn, u32 right)
 {
 	return swr_invalid(conn, SWROCE_REASON_QP_LACKS_RIGHT, right, conn->attr.access);
+}
+
+/* For an access that has not been done. */
+static inline enum swr_verdict swr_verdict_of(enum swr_outcome outcome, enum swr_verdict denied)
+{
+	if (swr_is_denied(outcome))
+		return denied;
+	return outcome == SWR_ABSENT ? SWR_PAGING : SWR_LOST;
 }
 
 bool swr_message_target(struct swr_conn *conn, const struct swr_pkt *pkt, struct swr_span *to);
@@ -284,7 +293,7 @@ static inline bool swr_reply_is_due(const struct swr_responder *rsp)
 }
 
 /* unreliable.c: receives for UC and UD. */
-void swr_uc_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
-void swr_ud_receive(struct swr_conn *conn, const struct swr_pkt *pkt);
+void swr_unreliable_receive(struct swr_conn *conn, const struct swr_pkt *pkt, bool placed);
+void swr_unreliable_resume(struct swr_conn *conn);
 
 #endif

@@ -8,6 +8,9 @@
 /* Long enough for the requests that were sent with a READ to arrive. */
 #define STRICT_HOLD_NS 200000ULL
 
+/* Half of the shortest ACK timeout. A request that comes again sooner is a probe. */
+#define SLOW_PAGE_NS 4000000ULL
+
 static const u8 read_resp_operations[4] = {
 	[0]		= SWR_OP_READ_RESP_MIDDLE,
 	[SWR_FIRST]	= SWR_OP_READ_RESP_FIRST,
@@ -81,6 +84,7 @@ static struct swr_reply *aim_read(struct swr_conn *conn, struct swr_reply *reply
 	}
 	reply->va = pkt->va;
 	reply->rkey = pkt->rkey;
+	reply->srqn = conn->attr.xrc ? pkt->srqn : 0;
 	reply->length = pkt->dma_len;
 	reply->psn = psn;
 	return reply;
@@ -152,6 +156,24 @@ static bool deny_read(struct swr_conn *conn, struct swr_reply *reply)
 	return reply->answered;
 }
 
+/*
+ * The reply goes on by itself when its page is there. If that takes long, a peer
+ * that asks again must hear of us before its retries run out.
+ */
+static bool await_page(struct swr_conn *conn, u64 now, const struct swr_reply *reply)
+{
+	struct swr_responder *rsp = &conn->rsp;
+	u32 psn = reply->psn + reply->sent;
+
+	if (rsp->psn_waiting != psn || !rsp->waiting_since) {
+		rsp->psn_waiting = psn;
+		rsp->waiting_since = now;
+	}
+	if (rsp->repeated_at == now && now - rsp->waiting_since >= SLOW_PAGE_NS)
+		send_ack(conn, SWR_AETH_RNR | conn->attr.min_rnr_timer, psn);
+	return false;
+}
+
 /* Sends @count more packets of @reply, or fewer. Returns the status of the burst. */
 static __always_inline u8 send_part(struct swr_conn *conn, struct swr_turn *turn,
 				    struct swr_reply *reply, u32 count)
@@ -197,15 +219,23 @@ static bool send_reply(struct swr_conn *conn, struct swr_turn *turn, struct swr_
 {
 	u32 packets = swr_packet_count(reply->length, conn->attr.mtu_shift);
 
+	if (unlikely(conn->attr.xrc) && reply->length && !swr_host_select(conn, reply->srqn)) {
+		swr_host_blame(conn, SWROCE_REASON_UNKNOWN_SRQ, reply->srqn, 0);
+		return deny_read(conn, reply);
+	}
+
 	while (reply->sent != packets) {
 		u32 count = min(packets - reply->sent, turn->replies), end;
+		u8 status;
 
 		count = count ? swr_rate_allows(conn, turn->now, count) : 0;
 		if (!count)
 			return false;
 		end = reply->sent + count;
-		if (unlikely(send_part(conn, turn, reply, count)))
-			return deny_read(conn, reply);
+		status = send_part(conn, turn, reply, count);
+		if (unlikely(status))
+			return status == SWR_BURST_ABSENT ? await_page(conn, turn->now, reply) :
+							    deny_read(conn, reply);
 		if (reply->sent != end)
 			return false;
 	}

@@ -46,6 +46,7 @@ static void address_message(const struct swr_conn *conn, const struct swr_wqe *w
 		pkt->va = wr->rdma.addr;
 		pkt->rkey = wr->rdma.rkey;
 		pkt->dma_len = wqe->length;
+		pkt->srqn = wr->rdma.srqn;
 	}
 }
 
@@ -81,6 +82,7 @@ static void address_rd_atomic(const struct swr_conn *conn, const struct swr_wqe 
 
 	pkt->va = wr->rdma.addr + offset;
 	pkt->rkey = wr->rdma.rkey;
+	pkt->srqn = wr->rdma.srqn;
 	switch (wr->opcode) {
 	case SWROCE_WR_READ:
 		pkt->dma_len = min(wqe->length - offset, (end - done) << conn->attr.mtu_shift);

@@ -139,10 +139,12 @@ static __always_inline u32 transmit(struct swr_conn *conn, struct swr_turn *turn
 		if (unlikely(conn->window.limits & SWR_PACED))
 			swr_window_pay(conn, turn->now, wqe->length);
 	}
-	conn->req.refused = taken < count && !burst->status;
+	conn->req.refused = taken < count;
 	turn->requests -= taken;
-	if (unlikely(burst->status))
+	if (unlikely(burst->status) && burst->status != SWR_BURST_ABSENT) {
+		conn->req.refused = false;
 		swr_completer_condemn(conn, wqe, burst->status);
+	}
 	return taken;
 }
 

@@ -32,6 +32,7 @@ static enum swr_verdict prepare_read(struct swr_conn *conn, const struct swr_pkt
 
 	reply->va = pkt->va;
 	reply->rkey = pkt->rkey;
+	reply->srqn = conn->rsp.srqn;
 	reply->length = pkt->dma_len;
 	return SWR_ACCEPTED;
 }
@@ -41,6 +42,7 @@ static enum swr_verdict do_atomic(struct swr_conn *conn, const struct swr_pkt *p
 {
 	bool write = pkt->op.kind == SWR_KIND_ATOMIC_WRITE;
 	u32 right = write ? SWR_ACCESS_REMOTE_WRITE : SWR_ACCESS_REMOTE_ATOMIC;
+	enum swr_outcome outcome;
 
 	if (!(conn->attr.access & right))
 		return swr_lacks_right(conn, right);
@@ -48,15 +50,17 @@ static enum swr_verdict do_atomic(struct swr_conn *conn, const struct swr_pkt *p
 		return swr_invalid(conn, SWROCE_REASON_UNALIGNED_ATOMIC, pkt->va % sizeof(u64), 0);
 	if (write && pkt->dma_len != sizeof(u64))
 		return swr_invalid(conn, SWROCE_REASON_WRONG_LENGTH, sizeof(u64), pkt->dma_len);
-	return swr_host_atomic(conn, pkt, &reply->va) ? SWR_ACCEPTED : SWR_DENIED;
+	outcome = swr_host_atomic(conn, pkt, &reply->va);
+	return outcome ? swr_verdict_of(outcome, SWR_DENIED) : SWR_ACCEPTED;
 }
 
 static enum swr_verdict do_flush(struct swr_conn *conn, const struct swr_pkt *pkt)
 {
-	if (!(conn->attr.access & SWR_ACCESS_FLUSH_GLOBAL))
+	u32 type = pkt->flush & ~SWR_FLUSH_REGION;
+
+	if (!(conn->attr.access & (SWR_ACCESS_FLUSH_GLOBAL | swr_flush_needs(pkt))))
 		return swr_lacks_right(conn, SWR_ACCESS_FLUSH_GLOBAL);
-	/* We offer global visibility, not persistence. */
-	if ((pkt->flush & ~SWR_FLUSH_REGION) != SWR_FLUSH_GLOBAL)
+	if (!type || type > (SWR_FLUSH_GLOBAL | SWR_FLUSH_PERSISTENT))
 		return swr_invalid(conn, SWROCE_REASON_UNSUPPORTED_FLUSH, pkt->flush, 0);
 	return swr_host_flush(conn, pkt) ? SWR_ACCEPTED : SWR_DENIED;
 }
@@ -116,11 +120,13 @@ static noinline void refuse(struct swr_conn *conn, const struct swr_pkt *pkt,
 {
 	struct swr_responder *rsp = &conn->rsp;
 
-	swr_host_report_packet(conn, pkt->opcode, pkt->psn, verdict != SWR_NOT_READY);
-	rsp->nak_sent = true;
-	if (verdict == SWR_NOT_READY) {
-		rsp->not_ready = true;
+	if (verdict != SWR_PAGING)
+		swr_host_report_packet(conn, pkt->opcode, pkt->psn, verdict != SWR_NOT_READY);
+	if (verdict == SWR_NOT_READY)
 		swr_count(conn, SWR_CNT_OUT_OF_BUFFER);
+	rsp->nak_sent = true;
+	if (verdict <= SWR_NOT_READY) {
+		rsp->not_ready = true;
 		owe(rsp, SWR_AETH_RNR | conn->attr.min_rnr_timer);
 		return;
 	}
@@ -171,6 +177,7 @@ static void receive_duplicate(struct swr_conn *conn, u64 now, const struct swr_p
 	swr_count(conn, SWR_CNT_DUPLICATE_REQUEST);
 	if (awaits_first(&conn->rsp))
 		note_psn(conn, pkt, SWROCE_REASON_PSN_BEHIND);
+	conn->rsp.repeated_at = now;
 	watch_path(conn, now, psn);
 	swr_gap_duplicate(&conn->rsp.gap, psn);
 	if (!is_message(pkt)) {
@@ -223,6 +230,19 @@ void swr_responder_expire(struct swr_conn *conn, u64 now)
 		rsp->gap.due = now + OOO_LIFE_NS;
 }
 
+/* All packets of an XRC message name the same SRQ. */
+static noinline enum swr_verdict select_srq(struct swr_conn *conn, const struct swr_pkt *pkt)
+{
+	struct swr_responder *rsp = &conn->rsp;
+
+	if ((rsp->kind || rsp->rqe) && pkt->srqn != rsp->srqn)
+		return swr_invalid(conn, SWROCE_REASON_BAD_SEQUENCE, 0, 0);
+	rsp->srqn = pkt->srqn;
+	if (!swr_host_select(conn, pkt->srqn))
+		return swr_invalid(conn, SWROCE_REASON_UNKNOWN_SRQ, pkt->srqn, 0);
+	return SWR_ACCEPTED;
+}
+
 /* Returns whether the packets after @pkt may follow. */
 static __always_inline bool execute(struct swr_conn *conn, struct swr_turn *turn,
 				    const struct swr_pkt *pkt, bool placed)
@@ -243,8 +263,10 @@ static __always_inline bool execute(struct swr_conn *conn, struct swr_turn *turn
 
 	rsp->nak_sent = false;
 	rsp->not_ready = false;
-	verdict = is_message(pkt) ? receive_message(conn, pkt, placed) :
-				    receive_rd_atomic(conn, pkt);
+	verdict = unlikely(conn->attr.xrc) ? select_srq(conn, pkt) : SWR_ACCEPTED;
+	if (likely(!verdict))
+		verdict = is_message(pkt) ? receive_message(conn, pkt, placed) :
+					    receive_rd_atomic(conn, pkt);
 	if (unlikely(verdict > SWR_LOST))
 		refuse(conn, pkt, verdict);
 	return !verdict;

@@ -190,7 +190,8 @@ struct swr_requester {
 	bool refused;		/* the host had no room in this turn */
 	bool blocked;		/* no answer can come until the host takes a packet */
 	bool timers_started;	/* in this turn */
-	bool not_ready;		/* @paused_until is for RNR */
+	bool not_ready;		/* @paused_until is for RNR, or for pages */
+	bool awaits_pages;	/* and it is for pages */
 	bool draining;
 	u32 psn_duplicate;
 	u64 ack_deadline;
@@ -207,6 +208,7 @@ struct swr_requester {
 struct swr_reply {
 	u64 va;			/* or the original value of an atomic */
 	u32 rkey;
+	u32 srqn;		/* XRC's, whose PD the key is of */
 	u32 length;
 	u32 psn;		/* of the packet that carries @va */
 	u32 sent;		/* packets, from @psn on */
@@ -231,6 +233,7 @@ struct swr_responder {
 	/* The SEND or WRITE that is coming in, if @kind names one. */
 	u8 kind;
 	u32 received;
+	u32 srqn;		/* XRC's, also of @rqe */
 	struct swroce_sge target;
 	const struct swr_rqe *rqe;	/* taken and not yet completed */
 
@@ -242,6 +245,8 @@ struct swr_responder {
 	u32 psn_fresh;		/* no reply from here on has been sent yet */
 	u32 reply_released;	/* if strict, those from here on wait for @held_until */
 	u64 held_until;
+	u64 waiting_since;	/* for the page of the response @psn_waiting */
+	u32 psn_waiting;
 	struct swr_reply patch;	/* a part of a READ that the peer has missed */
 	struct swr_gap gap;
 
@@ -251,6 +256,8 @@ struct swr_responder {
 	u32 psn_duplicate;	/* then what an ACK names */
 	u32 psn_repeated;	/* of the latest duplicate */
 	u64 repeated_since;	/* when a duplicate was last further on than the one before */
+	u64 repeated_at;	/* when the latest came */
+	bool parked;		/* UC or UD packets wait for a page */
 	bool nak_sent;		/* stay silent until @psn arrives */
 	bool not_ready;		/* and that NAK was an RNR */
 	bool repairing;		/* the peer knows of a loss, so no gap is a late packet */
@@ -268,6 +275,7 @@ struct swr_conn {
 	enum swr_state state;
 	/* The last send was a response, so requests go first next and neither starves. */
 	bool requests_first;
+	u8 service;		/* SWR_SERVICE_* */
 	u64 deadline;		/* as of the end of the last turn */
 	struct swr_attr attr;
 	const struct swr_settings *settings;

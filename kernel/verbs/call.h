@@ -30,7 +30,7 @@ static inline struct swr_call swr_call_on(struct ib_device *ibdev,
 
 static inline struct swr_call swr_call_on_qp(struct ib_qp *ibqp, enum swroce_verb verb)
 {
-	struct swr_call call = swr_call_on(ibqp->device, &ibqp->pd->res, verb);
+	struct swr_call call = swr_call_on(ibqp->device, ibqp->pd ? &ibqp->pd->res : NULL, verb);
 
 	call.qpn = ibqp->qp_num;
 	return call;

@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* User contexts and protection domains. */
-#include "verbs/arena.h"
-#include "verbs/call.h"
-
-/* A PD is only an identity: its address is what regions and QPs compare. */
-struct swr_pd {
-	struct ib_pd ibpd;
-};
+#include "verbs/objects.h"
 
 static int alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
@@ -77,6 +71,6 @@ const struct ib_device_ops swr_context_ops = {
 	.mmap_free = swr_arena_mmap_free,
 	.query_ucontext = query_ucontext,
 
-	INIT_RDMA_OBJ_SIZE(ib_pd, swr_pd, ibpd),
+	INIT_RDMA_OBJ_SIZE(ib_pd, swr_ib_pd, ibpd),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, swr_context, ibcontext),
 };

@@ -6,6 +6,7 @@
 
 #include "compat/compat.h"
 #include "datapath/mcast.h"
+#include "mem/paging.h"
 #include "verbs/device.h"
 
 #define VENDOR_NONE 0xffffff	/* we have no IEEE OUI */
@@ -13,7 +14,6 @@
 /* 4.096 us << 15, or 134 ms: the ACK comes from a CPU that may be busy. */
 #define ACK_DELAY 15
 
-/* rdma_cm asks a peer for as many as we advertise, and some adapters refuse over 16. */
 /*
  * perftest asks of each device as many READs as the other one advertises. So by
  * default we advertise what a ConnectX accepts, and accept what rxe advertises.
@@ -35,10 +35,27 @@ module_param_cb(max_rd_atomic, &max_rd_atomic_ops, &max_rd_atomic, 0644);
 MODULE_PARM_DESC(max_rd_atomic,
 		 "READs and atomics in flight per QP on new links (1-128; default 0: advertise 16, accept 128)");
 
+static void describe_paging(struct ib_device_attr *attr)
+{
+	const u32 ud = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV;
+	const u32 uc = ud | IB_ODP_SUPPORT_WRITE;
+	const u32 rc = uc | IB_ODP_SUPPORT_READ | IB_ODP_SUPPORT_ATOMIC;
+
+	attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+	attr->odp_caps = (struct ib_odp_caps){
+		.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
+		.per_transport_caps.rc_odp_caps = rc | SWR_ODP_FLUSH_CAPS,
+		.per_transport_caps.uc_odp_caps = uc,
+		.per_transport_caps.ud_odp_caps = ud,
+		.per_transport_caps.xrc_odp_caps = rc,
+	};
+}
+
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			struct ib_udata *udata)
 {
 	u32 reads = swr_device(ibdev)->max_rd_atomic ?: ADAPTER_RD_ATOMIC;
+	struct swroce_query_device_resp resp = {};
 
 	if (!swr_udata_fits(udata, 0, 0))
 		return -EINVAL;
@@ -64,6 +81,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_mr_size = (u64)(INT_MAX / sizeof(void *) - 1) << PAGE_SHIFT,
 		.page_size_cap = GENMASK_ULL(31, 12),
 		.max_fast_reg_page_list_len = SWR_MAX_FAST_PAGES,
+		.max_dm_size = SWR_MAX_DM_SIZE,
 
 		.max_qp = SWR_MAX_QP,
 		.max_qp_wr = SWR_MAX_WR,
@@ -84,7 +102,12 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_mcast_qp_attach = SWR_MAX_MEMBERS,
 		.max_total_mcast_qp_attach = SWR_MAX_GROUPS * SWR_MAX_MEMBERS,
 	};
-	return 0;
+	if (SWR_HAS_PAGING)
+		describe_paging(attr);
+	if (!udata || udata->outlen < sizeof(resp))
+		return 0;
+	attr->device_cap_flags |= IB_DEVICE_XRC;
+	return ib_copy_to_udata(udata, &resp, sizeof(resp));
 }
 
 static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
@@ -105,9 +128,9 @@ static const struct ib_device_ops device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&device_ops, &swr_ah_ops, &swr_context_ops, &swr_counter_ops, &swr_cq_ops, &swr_mcast_ops,
-	&swr_mr_ops, &swr_mw_ops, &swr_port_ops, &swr_post_ops, &swr_qp_attr_ops, &swr_qp_ops,
-	&swr_srq_ops,
+	&device_ops, &swr_ah_ops, &swr_context_ops, &swr_counter_ops, &swr_cq_ops, &swr_dm_ops,
+	&swr_dmabuf_ops, &swr_mcast_ops, &swr_mr_ops, &swr_mw_ops, &swr_odp_ops, &swr_port_ops,
+	&swr_post_ops, &swr_qp_attr_ops, &swr_qp_ops, &swr_srq_ops, &swr_xrcd_ops,
 };
 
 /* For an event of the device or its port. Sleeps. */

@@ -10,11 +10,11 @@
 #include "datapath/engine.h"
 
 #define SWR_PORT	1
-#define SWR_MAX_WR	16384
+#define SWR_MAX_WR	32768
 #define SWR_MAX_CQE	SZ_1M
 #define SWR_MAX_CQ	(2 * SWR_MAX_QP)
 #define SWR_MAX_PD	SZ_1M
-#define SWR_MAX_SRQ	SWR_MAX_QP
+#define SWR_MAX_DM_SIZE	SZ_4M
 #define SWR_MAX_FAST_PAGES 4096
 
 /* The pure code has its own names for some of the core's values. */
@@ -83,14 +83,18 @@ extern const struct ib_device_ops swr_ah_ops;
 extern const struct ib_device_ops swr_context_ops;
 extern const struct ib_device_ops swr_counter_ops;
 extern const struct ib_device_ops swr_cq_ops;
+extern const struct ib_device_ops swr_dm_ops;
+extern const struct ib_device_ops swr_dmabuf_ops;
 extern const struct ib_device_ops swr_mcast_ops;
 extern const struct ib_device_ops swr_mr_ops;
 extern const struct ib_device_ops swr_mw_ops;
+extern const struct ib_device_ops swr_odp_ops;
 extern const struct ib_device_ops swr_port_ops;
 extern const struct ib_device_ops swr_post_ops;
 extern const struct ib_device_ops swr_qp_attr_ops;
 extern const struct ib_device_ops swr_qp_ops;
 extern const struct ib_device_ops swr_srq_ops;
+extern const struct ib_device_ops swr_xrcd_ops;
 extern const struct uapi_definition swr_methods[];
 
 #endif

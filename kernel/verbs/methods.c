@@ -94,6 +94,14 @@ static int UVERBS_HANDLER(SWROCE_METHOD_DEVICE_REPORT)(struct uverbs_attr_bundle
 	return 0;
 }
 
+static int UVERBS_HANDLER(SWROCE_METHOD_DM_LOCATE)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_dm *ibdm = uverbs_attr_get_obj(attrs, SWROCE_ATTR_DM_LOCATE_HANDLE);
+	struct swroce_ring_info info = swr_ring_describe(&swr_ib_dm(ibdm)->memory);
+
+	return uverbs_copy_to(attrs, SWROCE_ATTR_DM_LOCATE_RING, &info, sizeof(info));
+}
+
 DECLARE_UVERBS_NAMED_METHOD(SWROCE_METHOD_QP_DOORBELL,
 			    UVERBS_ATTR_CONST_IN(SWROCE_ATTR_QP_DOORBELL_QPN, u32,
 						 UA_MANDATORY));
@@ -107,12 +115,21 @@ DECLARE_UVERBS_NAMED_METHOD(SWROCE_METHOD_DEVICE_REPORT,
 					       UVERBS_ATTR_STRUCT(struct swroce_refusal, peer),
 					       UA_MANDATORY));
 
+DECLARE_UVERBS_NAMED_METHOD(SWROCE_METHOD_DM_LOCATE,
+			    UVERBS_ATTR_IDR(SWROCE_ATTR_DM_LOCATE_HANDLE, UVERBS_OBJECT_DM,
+					    UVERBS_ACCESS_READ, UA_MANDATORY),
+			    UVERBS_ATTR_PTR_OUT(SWROCE_ATTR_DM_LOCATE_RING,
+						UVERBS_ATTR_TYPE(struct swroce_ring_info),
+						UA_MANDATORY));
+
+ADD_UVERBS_METHODS(dm_methods, UVERBS_OBJECT_DM, &UVERBS_METHOD(SWROCE_METHOD_DM_LOCATE));
 ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(SWROCE_METHOD_QP_DOORBELL),
 		   &UVERBS_METHOD(SWROCE_METHOD_QP_ASK));
 ADD_UVERBS_METHODS(device_methods, UVERBS_OBJECT_DEVICE,
 		   &UVERBS_METHOD(SWROCE_METHOD_DEVICE_REPORT));
 
 const struct uapi_definition swr_methods[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DM, &dm_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &device_methods),
 	{},

@@ -7,10 +7,12 @@
 
 #include "charged.h"
 #include "compat/compat.h"
+#include "mem/paging.h"
 #include "verbs/objects.h"
 
-#define KNOWN_ACCESS \
-	(SWR_ACCESS_LOCAL_WRITE | SWR_ACCESS_REMOTE | SWR_ACCESS_MW_BIND | SWR_ACCESS_ZERO_BASED)
+/* No memory of ours is known to persist. */
+#define KNOWN_ACCESS (SWR_ACCESS_LOCAL_WRITE | SWR_ACCESS_MW_BIND | SWR_ACCESS_ZERO_BASED |	\
+		      (SWR_ACCESS_REMOTE & ~SWR_ACCESS_FLUSH_PERSISTENT))
 
 /* In strict mode, how an rkey differs from its lkey. */
 #define RKEY_FLIP 0x80
@@ -24,7 +26,16 @@ SWR_SAME_VALUE(SWR_ACCESS_ZERO_BASED, IB_ZERO_BASED);
 
 static bool access_is_supported(int access)
 {
-	return !(access & ~(KNOWN_ACCESS | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL));
+	return !(access & ~(KNOWN_ACCESS | IB_ACCESS_ON_DEMAND | IB_ACCESS_HUGETLB |
+			    IB_ACCESS_OPTIONAL));
+}
+
+static void free_region(struct swr_region *region)
+{
+	if (region->pages.paging)
+		swr_paging_put(region->pages.paging);
+	else
+		swr_region_free(region);
 }
 
 /* Takes over @region, which may be NULL, and @umem, also when it fails. */
@@ -38,7 +49,7 @@ static struct ib_mr *publish(struct ib_pd *pd, struct swr_region *region, struct
 					 region->kind != SWR_REGION_FAST);
 	if (err) {
 		if (region)
-			swr_region_free(region);
+			free_region(region);
 		ib_umem_release(umem);
 		kfree(mr);
 		return ERR_PTR(err);
@@ -49,6 +60,43 @@ static struct ib_mr *publish(struct ib_pd *pd, struct swr_region *region, struct
 	mr->ibmr.lkey = region->grant.key;
 	mr->ibmr.rkey = region->grant.key ^ region->grant.rkey_flip;
 	return &mr->ibmr;
+}
+
+static struct swr_region *alloc_user_region(struct ib_pd *pd, size_t pages, u64 iova, u64 length,
+					    int access)
+{
+	struct swr_region *region = swr_region_alloc(SWR_REGION_USER, pd, pages);
+
+	if (!region)
+		return NULL;
+	region->grant.iova = access & IB_ZERO_BASED ? 0 : iova;
+	region->grant.length = length;
+	region->grant.access = access & KNOWN_ACCESS;
+	if (swr_setting(&swr_engine(pd->device)->port.settings, strict))
+		region->grant.rkey_flip = RKEY_FLIP;
+	return region;
+}
+
+/* A program's region of @bytes, which the caller keeps mapped in the kernel. */
+struct ib_mr *swr_mr_of_bytes(struct ib_pd *pd, void *bytes, u64 iova, u64 length, int access)
+{
+	struct swr_region *region;
+	struct ib_mr *ibmr;
+
+	if (!access_is_supported(access) || (access & IB_ACCESS_ON_DEMAND))
+		return ERR_PTR(-EOPNOTSUPP);
+	region = alloc_user_region(pd, 1, iova, length, access);
+	if (region) {
+		region->pages.address[0] = bytes;
+		region->pages.shift = SWR_ONE_PAGE_SHIFT;
+	}
+
+	ibmr = publish(pd, region, NULL);
+	if (!IS_ERR(ibmr)) {
+		ibmr->iova = iova;
+		ibmr->length = length;
+	}
+	return ibmr;
 }
 
 static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
@@ -93,32 +141,53 @@ static int refuse_pages(const struct swr_call *call, int err, u64 start, u64 len
 }
 
 static struct ib_mr *pin_user_mr(const struct swr_call *call, struct ib_pd *pd, u64 start,
-				 u64 length, u64 iova, int access, struct ib_udata *udata)
+				 u64 length, u64 iova, int access)
+{
+	/* Pins the pages, and charges them to RLIMIT_MEMLOCK. */
+	struct ib_umem *umem = ib_umem_get_va(pd->device, start, length, access);
+	struct swr_region *region;
+
+	if (IS_ERR(umem))
+		return ERR_PTR(refuse_pages(call, PTR_ERR(umem), start, length, access));
+
+	region = alloc_user_region(pd, ib_umem_num_pages(umem), iova, length, access);
+	if (region)
+		list_pages(region, umem);
+	return publish(pd, region, umem);
+}
+
+/* An implicit region is one of all addresses, and needs nothing of its own. */
+static struct ib_mr *watch_user_mr(const struct swr_call *call, struct ib_pd *pd, u64 start,
+				   u64 length, u64 iova, int access)
 {
 	struct swr_region *region;
-	struct ib_umem *umem;
+	int err;
 
+	if (!swr_in_range(call, "length", length, 1, -start ?: U64_MAX))
+		return ERR_PTR(-EINVAL);
+	region = alloc_user_region(pd, 0, iova, length, access);
+	if (!region)
+		return ERR_PTR(-ENOMEM);
+
+	WRITE_ONCE(swr_ib_pd(pd)->on_demand, true);
+	err = swr_paging_start(region, start, length);
+	if (!err)
+		return publish(pd, region, NULL);
+	swr_region_free(region);
+	return ERR_PTR(err == -EFAULT ? refuse_pages(call, err, start, length, access) : err);
+}
+
+static struct ib_mr *new_user_mr(const struct swr_call *call, struct ib_pd *pd, u64 start,
+				 u64 length, u64 iova, int access, struct ib_udata *udata)
+{
 	if (!access_is_supported(access))
 		return ERR_PTR(-EOPNOTSUPP);
 	if (!swr_udata_fits(udata, 0, 0) ||
 	    !swr_in_range(call, "length", length, 1, -iova ?: U64_MAX))
 		return ERR_PTR(-EINVAL);
-
-	/* Pins the pages, and charges them to RLIMIT_MEMLOCK. */
-	umem = ib_umem_get_va(pd->device, start, length, access);
-	if (IS_ERR(umem))
-		return ERR_PTR(refuse_pages(call, PTR_ERR(umem), start, length, access));
-
-	region = swr_region_alloc(SWR_REGION_USER, pd, ib_umem_num_pages(umem));
-	if (region) {
-		list_pages(region, umem);
-		region->grant.iova = access & IB_ZERO_BASED ? 0 : iova;
-		region->grant.length = length;
-		if (swr_setting(&call->engine->port.settings, strict))
-			region->grant.rkey_flip = RKEY_FLIP;
-		region->grant.access = access & KNOWN_ACCESS;
-	}
-	return publish(pd, region, umem);
+	if (access & IB_ACCESS_ON_DEMAND)
+		return watch_user_mr(call, pd, start, length, iova, access);
+	return pin_user_mr(call, pd, start, length, iova, access);
 }
 
 static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
@@ -127,23 +196,36 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 io
 	struct swr_call call = SWR_CALL(REG_MR, pd);
 	int err = swr_call_fault(&call);
 
-	return err ? ERR_PTR(err) : pin_user_mr(&call, pd, start, length, iova, access, udata);
+	return err ? ERR_PTR(err) : new_user_mr(&call, pd, start, length, iova, access, udata);
 }
 
-/* Where the pages have to be pinned anew, the core swaps in the region that we return. */
+static int access_of(const struct swr_region *region)
+{
+	return region->grant.access | (region->pages.paging ? IB_ACCESS_ON_DEMAND : 0);
+}
+
+static bool pages_allow(const struct swr_ib_mr *mr, int access)
+{
+	if ((access ^ access_of(mr->region)) & (IB_ZERO_BASED | IB_ACCESS_ON_DEMAND))
+		return false;
+	return !mr->umem || mr->umem->writable || !ib_access_writable(access);
+}
+
+/* Where the pages will not do, the core swaps in the region that we return. */
 static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
 				   int access, struct ib_pd *pd, struct ib_udata *udata)
 {
 	struct swr_call call = SWR_CALL(REREG_MR, pd);
 	struct swr_ib_mr *mr = swr_ib_mr(ibmr);
 	struct swr_region *region = mr->region;
+	struct swr_paging *paging = region->pages.paging;
 	struct ib_mr *fresh;
 	int err;
 
-	if (!mr->umem || !swr_udata_fits(udata, 0, 0))
+	if ((!mr->umem && !paging) || !swr_udata_fits(udata, 0, 0))
 		return ERR_PTR(-EINVAL);
 	if (!(flags & IB_MR_REREG_ACCESS))
-		access = region->grant.access;
+		access = access_of(region);
 	if ((flags & ~IB_MR_REREG_SUPPORTED) || !access_is_supported(access))
 		return ERR_PTR(-EOPNOTSUPP);
 	err = swr_call_fault(&call);
@@ -151,20 +233,21 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64
 		return ERR_PTR(err);
 
 	if (!(flags & IB_MR_REREG_TRANS)) {
-		if ((mr->umem->writable || !ib_access_writable(access)) &&
-		    !((access ^ region->grant.access) & IB_ZERO_BASED))
+		if (paging)
+			WRITE_ONCE(swr_ib_pd(pd)->on_demand, true);
+		if (pages_allow(mr, access))
 			return ERR_PTR(swr_region_regrant(region, pd, access & KNOWN_ACCESS));
 		/* The same addresses in another process are other memory. */
-		if (mr->umem->owning_mm != current->mm)
+		if ((paging ? paging->notifier.mm : mr->umem->owning_mm) != current->mm)
 			return ERR_PTR(-EPERM);
-		start = mr->umem->address;
-		length = mr->umem->length;
+		start = paging ? region->pages.offset : mr->umem->address;
+		length = region->grant.length;
 		iova = ibmr->iova;
 	}
 
 	if (atomic_read(&region->windows))
 		return ERR_PTR(-EBUSY);
-	fresh = pin_user_mr(&call, pd, start, length, iova, access, udata);
+	fresh = new_user_mr(&call, pd, start, length, iova, access, udata);
 	if (!IS_ERR(fresh)) {
 		fresh->iova = iova;
 		fresh->length = length;
@@ -218,8 +301,10 @@ static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	swr_region_free(mr->region);
+	free_region(mr->region);
 	ib_umem_release(mr->umem);
+	if (mr->dmabuf)
+		swr_dmabuf_release(mr->dmabuf, mr->vaddr);
 	kfree(mr);
 	return 0;
 }

@@ -22,10 +22,23 @@ struct swr_ib_cq {
 	spinlock_t poll_lock;		/* a kernel user's end of the ring */
 };
 
+struct swr_ib_dm {
+	struct ib_dm ibdm;
+	struct swr_ring_memory memory;
+};
+
 struct swr_ib_mr {
 	struct ib_mr ibmr;
 	struct swr_region *region;
-	struct ib_umem *umem;
+	struct ib_umem *umem;		/* if its pages are pinned */
+	struct dma_buf *dmabuf;		/* if it is of one, with its mapping */
+	void *vaddr;
+};
+
+/* Its address is what regions and QPs compare. */
+struct swr_ib_pd {
+	struct ib_pd ibpd;
+	bool on_demand;		/* it has had such a region */
 };
 
 /* A kernel user's end of a send or receive ring. */
@@ -39,6 +52,7 @@ struct swr_producer {
 struct swr_ib_srq {
 	struct ib_srq ibsrq;
 	struct swr_rq rq;
+	struct swr_xrc_srq xrc;
 	struct swr_ring_memory memory;
 	struct mutex resize_lock;	/* @memory */
 	struct swr_producer producer;
@@ -57,6 +71,12 @@ struct swr_ib_qp {
 	struct rdma_ah_attr ah_attr;	/* under qp->lock */
 };
 
+/* Its receive QPs can outlive any context, so it is their worker. */
+struct swr_ib_xrcd {
+	struct ib_xrcd ibxrcd;
+	struct swr_worker worker;
+};
+
 static inline struct swr_ib_ah *swr_ib_ah(struct ib_ah *ibah)
 {
 	return container_of(ibah, struct swr_ib_ah, ibah);
@@ -67,9 +87,19 @@ static inline struct swr_ib_cq *swr_ib_cq(struct ib_cq *ibcq)
 	return container_of(ibcq, struct swr_ib_cq, ibcq);
 }
 
+static inline struct swr_ib_dm *swr_ib_dm(struct ib_dm *ibdm)
+{
+	return container_of(ibdm, struct swr_ib_dm, ibdm);
+}
+
 static inline struct swr_ib_mr *swr_ib_mr(struct ib_mr *ibmr)
 {
 	return container_of(ibmr, struct swr_ib_mr, ibmr);
+}
+
+static inline struct swr_ib_pd *swr_ib_pd(struct ib_pd *ibpd)
+{
+	return container_of(ibpd, struct swr_ib_pd, ibpd);
 }
 
 static inline struct swr_ib_srq *swr_ib_srq(struct ib_srq *ibsrq)
@@ -82,12 +112,19 @@ static inline struct swr_ib_qp *swr_ib_qp(struct ib_qp *ibqp)
 	return container_of(ibqp, struct swr_ib_qp, ibqp);
 }
 
+static inline struct swr_ib_xrcd *swr_ib_xrcd(struct ib_xrcd *ibxrcd)
+{
+	return container_of(ibxrcd, struct swr_ib_xrcd, ibxrcd);
+}
+
 static inline u32 swr_recv_stride(u32 max_sge)
 {
 	return sizeof(struct swroce_recv_wqe) + max_sge * sizeof(struct swroce_sge);
 }
 
 int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma_ah_attr *attr);
+struct ib_mr *swr_mr_of_bytes(struct ib_pd *pd, void *bytes, u64 iova, u64 length, int access);
+void swr_dmabuf_release(struct dma_buf *dmabuf, void *vaddr);
 u32 swr_cq_first_held_slot(struct swr_ib_cq *cq, const struct ib_qp *ibqp, u32 otherwise);
 void swr_cq_forget_qp(struct swr_ib_cq *cq, struct ib_qp *ibqp, u32 last);
 void swr_producer_init(struct swr_producer *producer, const struct swr_ring *ring, u32 max_sge);

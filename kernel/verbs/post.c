@@ -177,7 +177,7 @@ static int put_send(struct swr_ib_qp *qp, const struct ib_send_wr *wr)
 	if (!swr_send_is_valid(wqe, limits)) {
 		if (swr_conn_state(swr_qp_conn(qp->qp)) != SWR_STATE_ERR)
 			return -EINVAL;
-	} else if (limits->type == SWR_QP_UD) {
+	} else if (qp->qp->type == SWR_QP_UD) {
 		if (!ud_wr(wr)->ah)
 			return -EINVAL;
 		wqe->ud.ah = (uintptr_t)swr_ib_ah(ud_wr(wr)->ah)->ah;

@@ -5,22 +5,28 @@
 #include "datapath/mcast.h"
 #include "verbs/objects.h"
 
+static bool has_own_receives(const struct ib_qp_init_attr *init)
+{
+	return !init->srq && init->qp_type != IB_QPT_XRC_INI;
+}
+
 static int check_request(struct ib_qp *ibqp, const struct ib_qp_init_attr *init,
 			 struct ib_udata *udata)
 {
 	struct swr_call call = SWR_CALL(CREATE_QP, ibqp->pd);
+	bool xrc = init->qp_type == IB_QPT_XRC_INI;
 	const struct ib_qp_cap *cap = &init->cap;
 
-	if (init->create_flags || init->rwq_ind_tbl)
+	if (init->create_flags || init->rwq_ind_tbl || (xrc && !udata))
 		return -EOPNOTSUPP;
 	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_qp_resp)) ||
-	    !init->send_cq || !init->recv_cq)
+	    !init->send_cq || (xrc ? !!init->srq : !init->recv_cq))
 		return -EINVAL;
 	if (!swr_in_range(&call, "max_send_wr", cap->max_send_wr, 0, SWR_MAX_WR) ||
 	    !swr_in_range(&call, "max_send_sge", cap->max_send_sge, 0, SWROCE_MAX_SGE) ||
 	    !swr_in_range(&call, "max_inline_data", cap->max_inline_data, 0, SWROCE_MAX_INLINE))
 		return -EINVAL;
-	if (!init->srq &&
+	if (has_own_receives(init) &&
 	    (!swr_in_range(&call, "max_recv_wr", cap->max_recv_wr, 0, SWR_MAX_WR) ||
 	     !swr_in_range(&call, "max_recv_sge", cap->max_recv_sge, 0, SWROCE_MAX_SGE)))
 		return -EINVAL;
@@ -31,6 +37,7 @@ static int transport_of(enum ib_qp_type type)
 {
 	switch (type) {
 	case IB_QPT_RC:
+	case IB_QPT_XRC_INI:
 		return SWR_QP_RC;
 	case IB_QPT_UC:
 		return SWR_QP_UC;
@@ -40,6 +47,15 @@ static int transport_of(enum ib_qp_type type)
 	default:
 		return -EOPNOTSUPP;
 	}
+}
+
+/* For the side that an XRC QP lacks. Nobody can post to it, so the data path finds it empty. */
+static int alloc_idle_ring(struct swr_ring_memory *memory, struct swr_ring *ring)
+{
+	int err = swr_ring_alloc(memory, NULL, 1, sizeof(struct swroce_send_wqe));
+
+	*ring = memory->ring;
+	return err;
 }
 
 /* Fills in qp->cap and the rest of @config. The caller frees the rings in any case. */
@@ -71,6 +87,8 @@ static int alloc_rings(struct swr_ib_qp *qp, const struct ib_qp_init_attr *init,
 		config->srq = &swr_ib_srq(init->srq)->rq;
 		return 0;
 	}
+	if (!has_own_receives(init))
+		return alloc_idle_ring(&qp->rq_memory, &config->rq);
 
 	config->max_recv_sge = max(init->cap.max_recv_sge, 1U);
 	err = swr_ring_alloc(&qp->rq_memory, udata, init->cap.max_recv_wr,
@@ -98,37 +116,68 @@ static void free_rings(struct swr_ib_qp *qp)
 	swr_ring_free(&qp->rq_memory);
 }
 
-static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+/* The core passes no PD, CQ or driver data for it, though only a program can ask for one. */
+static int configure_target(struct swr_ib_qp *qp, const struct ib_qp_init_attr *init,
+			    struct swr_qp_config *config)
+{
+	struct swr_call call = swr_call_on(qp->ibqp.device, NULL, SWROCE_VERB_CREATE_QP);
+	static const bool never;
+	int err;
+
+	if (init->create_flags || init->rwq_ind_tbl || !init->xrcd)
+		return -EOPNOTSUPP;
+	config->worker = &swr_ib_xrcd(init->xrcd)->worker;
+	config->domain = init->xrcd;
+	config->on_demand = &never;
+	config->type = SWR_QP_RC;
+	config->xrc = true;
+	config->owner = swr_owner_of(NULL);
+	err = swr_call_fault(&call) ?: alloc_idle_ring(&qp->sq_memory, &config->sq);
+	swr_producer_init(&qp->sq, &config->sq, 0);
+	return err;
+}
+
+static int configure(struct swr_ib_qp *qp, const struct ib_qp_init_attr *init,
+		     struct swr_qp_config *config, struct ib_udata *udata)
 {
 	struct swr_context *context = rdma_udata_to_drv_context(udata, struct swr_context,
 								ibcontext);
 	int type = transport_of(init->qp_type), err;
-	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
-	struct swr_qp_config config;
 
-	err = type < 0 ? type : check_request(ibqp, init, udata);
+	err = type < 0 ? type : check_request(&qp->ibqp, init, udata);
 	if (err)
 		return err;
 
-	config = (struct swr_qp_config){
+	config->worker = context ? &context->worker : NULL;
+	config->pd = qp->ibqp.pd;
+	config->on_demand = &swr_ib_pd(qp->ibqp.pd)->on_demand;
+	config->type = type;
+	config->xrc = init->qp_type == IB_QPT_XRC_INI;
+	config->limits.opcodes = swr_send_opcodes(type, config->xrc, !udata);
+	config->limits.kernel = !udata;
+	config->limits.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	config->send_cq = &swr_ib_cq(init->send_cq)->cq;
+	config->recv_cq = config->xrc ? config->send_cq : &swr_ib_cq(init->recv_cq)->cq;
+	config->owner = swr_owner_of(&qp->ibqp.pd->res);
+	return alloc_rings(qp, init, config, udata) ?: report_rings(qp, udata);
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct swr_engine *engine = swr_engine(ibqp->device);
+	struct swr_qp_config config = {
 		.ibqp = ibqp,
-		.worker = context ? &context->worker : NULL,
-		.pd = ibqp->pd,
-		.limits.type = type,
-		.limits.kernel = !udata,
-		.limits.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR,
-		.send_cq = &swr_ib_cq(init->send_cq)->cq,
-		.recv_cq = &swr_ib_cq(init->recv_cq)->cq,
-		.owner = swr_owner_of(&ibqp->pd->res),
 		.gsi = init->qp_type == IB_QPT_GSI,
 		.strict = init->qp_type != IB_QPT_GSI &&
-			  swr_setting(&swr_engine(ibqp->device)->port.settings, strict),
+			  swr_setting(&engine->port.settings, strict),
 	};
-	err = alloc_rings(qp, init, &config, udata);
-	if (!err)
-		err = report_rings(qp, udata);
+	struct swr_ib_qp *qp = swr_ib_qp(ibqp);
+	int err;
+
+	err = init->qp_type == IB_QPT_XRC_TGT ? configure_target(qp, init, &config) :
+						configure(qp, init, &config, udata);
 	if (!err) {
-		qp->qp = swr_qp_create(swr_engine(ibqp->device), &config);
+		qp->qp = swr_qp_create(engine, &config);
 		err = PTR_ERR_OR_ZERO(qp->qp);
 	}
 	if (err) {
@@ -151,8 +200,10 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		swr_group_detach_all(qp->qp);
 	swr_qp_stop(qp->qp);
 
-	swr_cq_forget_qp(swr_ib_cq(ibqp->send_cq), ibqp, qp->qp->last_send_cqe);
-	swr_cq_forget_qp(swr_ib_cq(ibqp->recv_cq), ibqp, qp->qp->last_recv_cqe);
+	if (qp->qp->sq.limits.kernel) {
+		swr_cq_forget_qp(swr_ib_cq(ibqp->send_cq), ibqp, qp->qp->last_send_cqe);
+		swr_cq_forget_qp(swr_ib_cq(ibqp->recv_cq), ibqp, qp->qp->last_recv_cqe);
+	}
 	swr_qp_free(qp->qp);
 	free_rings(qp);
 	return 0;

@@ -30,15 +30,35 @@ static int alloc_ring(const struct swr_call *call, struct swr_ring_memory *memor
 	return swr_ring_offer(memory, udata, max_wr, swr_recv_stride(max_sge));
 }
 
+static int publish(struct swr_ib_srq *srq, const struct ib_srq_init_attr *init)
+{
+	int err;
+
+	srq->xrc.domain = init->ext.xrc.xrcd;
+	srq->xrc.rq = &srq->rq;
+	srq->xrc.cq = &swr_ib_cq(init->ext.cq)->cq;
+	err = swr_table_insert(&swr_engine(srq->ibsrq.device)->srqs, &srq->xrc.entry);
+	srq->ibsrq.ext.xrc.srq_num = srq->xrc.entry.id;
+	return err;
+}
+
+static void free_srq(struct swr_ib_srq *srq)
+{
+	swr_ring_set_flags(&srq->rq.ring, SWROCE_RING_DEAD);
+	swr_ring_free(&srq->memory);
+	atomic_inc(&swr_device(srq->ibsrq.device)->srq_room);
+}
+
 static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct ib_udata *udata)
 {
 	struct swr_call call = SWR_CALL(CREATE_SRQ, ibsrq->pd);
 	struct swr_device *dev = swr_device(ibsrq->device);
 	struct swr_ib_srq *srq = swr_ib_srq(ibsrq);
 	u32 max_sge = max(init->attr.max_sge, 1U);
+	bool xrc = init->srq_type == IB_SRQT_XRC && udata;
 	int err;
 
-	if (init->srq_type != IB_SRQT_BASIC)
+	if (init->srq_type != IB_SRQT_BASIC && !xrc)
 		return -EOPNOTSUPP;
 	if (!swr_udata_fits(udata, 0, sizeof(struct swroce_create_srq_resp)))
 		return -EINVAL;
@@ -64,7 +84,10 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 
 	init->attr.max_wr = srq->memory.ring.entries;
 	init->attr.max_sge = max_sge;
-	return 0;
+	err = xrc ? publish(srq, init) : 0;
+	if (err)
+		free_srq(srq);
+	return err;
 }
 
 /* For user space only: a kernel user may be posting in an interrupt. */
@@ -134,11 +157,14 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct swr_ib_srq *srq = swr_ib_srq(ibsrq);
 
+	/* No QP holds one of XRC's. Any turn may have found it, and through it its CQ. */
+	if (ibsrq->srq_type == IB_SRQT_XRC) {
+		swr_table_remove(&swr_engine(ibsrq->device)->srqs, &srq->xrc.entry);
+		synchronize_rcu_expedited();
+	}
 	cancel_work_sync(&srq->limit_work);
 	cancel_work_sync(&srq->error_work);
-	swr_ring_set_flags(&srq->rq.ring, SWROCE_RING_DEAD);
-	swr_ring_free(&srq->memory);
-	atomic_inc(&swr_device(ibsrq->device)->srq_room);
+	free_srq(srq);
 	return 0;
 }
 

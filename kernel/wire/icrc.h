@@ -89,28 +89,34 @@ struct swr_icrc_series {
 	const u32 *id_flips;
 };
 
-#define SWR_ICRC_ACK_REQ_FLIP 0xed59b63bU
+/* Entry n is the CRC of the field with its low n + 1 bits set, and of zeros up to the payload. */
+struct swr_icrc_flips {
+	u32 ack_req;
+	u32 psn[24];
+	u32 id[2][16];		/* by whether it is IPv4, as the others have no ID */
+};
 
-extern const u32 swr_icrc_psn_flips[24], swr_icrc_id_flips[2][16];
+/* By whether there is an XRCETH. */
+extern const struct swr_icrc_flips swr_icrc_flips[2];
 
-/* @prefix is filled in for a packet with only a BTH, and has the CRC @value. */
+/* @prefix is filled in for a middle packet, and has the CRC @value. */
 static inline struct swr_icrc_series swr_icrc_series_at(const struct swr_icrc_prefix *prefix,
-							u32 value)
+							u32 value, bool xrc)
 {
 	const u8 *bth = prefix->bytes + SWR_ICRC_BTH_AT;
 
 	return (struct swr_icrc_series){
-		.value = value ^ (swr_middle_asks(bth) ? SWR_ICRC_ACK_REQ_FLIP : 0),
+		.value = value ^ (swr_middle_asks(bth) ? swr_icrc_flips[xrc].ack_req : 0),
 		.psn = swr_bth_psn(bth),
 		.ip_id = get_unaligned_be16(prefix->bytes + SWR_ICRC_IPV4_AT + 4),
-		.id_flips = swr_icrc_id_flips[prefix->ip == SWR_ICRC_IPV4_AT],
+		.id_flips = swr_icrc_flips[xrc].id[prefix->ip == SWR_ICRC_IPV4_AT],
 	};
 }
 
 /* Counting up flips the bits as far as the lowest that is set afterwards. */
-static inline void swr_icrc_series_step(struct swr_icrc_series *series)
+static inline void swr_icrc_series_step(struct swr_icrc_series *series, bool xrc)
 {
-	series->value ^= swr_icrc_psn_flips[__ffs(++series->psn | BIT(23))] ^
+	series->value ^= swr_icrc_flips[xrc].psn[__ffs(++series->psn | BIT(23))] ^
 			 series->id_flips[__ffs(++series->ip_id | BIT(15))];
 }
 

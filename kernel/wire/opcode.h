@@ -10,6 +10,7 @@ enum {
 	SWR_SERVICE_RC		= 0x00,
 	SWR_SERVICE_UC		= 0x20,
 	SWR_SERVICE_UD		= 0x60,
+	SWR_SERVICE_XRC		= 0xa0,
 	SWR_SERVICE_MASK	= 0xe0,
 };
 
@@ -67,21 +68,23 @@ enum {
 	SWR_ONLY		= SWR_FIRST | SWR_LAST,
 
 	/* What follows the BTH, in the order of the wire. */
-	SWR_HAS_DETH		= 1 << 2,
-	SWR_HAS_FETH		= 1 << 3,
-	SWR_HAS_RETH		= 1 << 4,
-	SWR_HAS_ATOMIC		= 1 << 5,
-	SWR_HAS_AETH		= 1 << 6,
-	SWR_HAS_ORIGINAL	= 1 << 7,	/* AtomicAckETH */
-	SWR_HAS_IMM		= 1 << 8,
-	SWR_HAS_IETH		= 1 << 9,
-	SWR_HAS_VALUE		= 1 << 10,	/* the 8 bytes of an ATOMIC WRITE */
-	SWR_HAS_PAYLOAD		= 1 << 11,
+	SWR_HAS_XRCETH		= 1 << 2,
+	SWR_HAS_DETH		= 1 << 3,
+	SWR_HAS_FETH		= 1 << 4,
+	SWR_HAS_RETH		= 1 << 5,
+	SWR_HAS_ATOMIC		= 1 << 6,
+	SWR_HAS_AETH		= 1 << 7,
+	SWR_HAS_ORIGINAL	= 1 << 8,	/* AtomicAckETH */
+	SWR_HAS_IMM		= 1 << 9,
+	SWR_HAS_IETH		= 1 << 10,
+	SWR_HAS_VALUE		= 1 << 11,	/* the 8 bytes of an ATOMIC WRITE */
+	SWR_HAS_PAYLOAD		= 1 << 12,
 };
 
 #define SWR_BTH_LEN		12
 #define SWR_ACK_LEN		16	/* BTH and AETH */
-#define SWR_MAX_HEADER_LEN	40	/* BTH and AtomicETH */
+#define SWR_XRCETH_LEN		4
+#define SWR_MAX_HEADER_LEN	44	/* BTH, XRCETH and AtomicETH */
 #define SWR_ICRC_LEN		4
 #define SWR_MAX_MTU		4096
 

@@ -5,6 +5,10 @@ static void parse_extensions(struct swr_pkt *pkt, const u8 *p)
 {
 	u32 flags = pkt->op.flags;
 
+	if (flags & SWR_HAS_XRCETH) {
+		pkt->srqn = get_unaligned_be32(p) & SWR_QPN_MASK;
+		p += SWR_XRCETH_LEN;
+	}
 	if (flags & SWR_HAS_DETH) {
 		pkt->qkey = get_unaligned_be32(p);
 		pkt->src_qpn = get_unaligned_be32(p + 4) & SWR_QPN_MASK;
@@ -80,6 +84,10 @@ void swr_pkt_build_extensions(const struct swr_pkt *pkt, u8 *p)
 {
 	u32 flags = pkt->op.flags;
 
+	if (flags & SWR_HAS_XRCETH) {
+		put_unaligned_be32(pkt->srqn & SWR_QPN_MASK, p);
+		p += SWR_XRCETH_LEN;
+	}
 	if (flags & SWR_HAS_DETH) {
 		put_unaligned_be32(pkt->qkey, p);
 		put_unaligned_be32(pkt->src_qpn & SWR_QPN_MASK, p + 4);

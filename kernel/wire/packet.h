@@ -59,6 +59,7 @@ struct swr_pkt {
 	u32 psn;
 	u32 len;		/* of the payload, less its pad */
 	u32 msn;		/* AETH */
+	u32 srqn;		/* XRCETH */
 	u32 qkey;		/* DETH */
 	u32 src_qpn;
 	u32 imm;		/* ImmDt, or the key of an IETH */
@@ -97,12 +98,23 @@ static inline u32 swr_bth_psn(const u8 *bth)
 }
 
 /*
- * The middle packets of a message have only a BTH, and differ only in its last
- * word. These let a series of them skip swr_pkt_parse() and swr_pkt_build().
+ * The middle packets of a message have only a BTH, or with @xrc also an XRCETH,
+ * and differ only in the BTH's last word. These let a series of them skip
+ * swr_pkt_parse() and swr_pkt_build().
  */
 static inline bool swr_opcode_is_middle(u8 opcode)
 {
-	return swr_opcodes[opcode].flags == SWR_HAS_PAYLOAD;
+	return (swr_opcodes[opcode].flags & ~SWR_HAS_XRCETH) == SWR_HAS_PAYLOAD;
+}
+
+static inline u32 swr_middle_len(bool xrc)
+{
+	return SWR_BTH_LEN + (xrc ? SWR_XRCETH_LEN : 0);
+}
+
+static inline u32 swr_middle_srqn(const u8 *bth)
+{
+	return get_unaligned_be32(bth + SWR_BTH_LEN) & SWR_QPN_MASK;
 }
 
 static inline bool swr_middle_is(const u8 *bth, u8 opcode, u32 qpn, u32 psn)
@@ -118,22 +130,27 @@ static inline bool swr_middle_asks(const u8 *bth)
 }
 
 /* Whether @bth is the same as @first but for AckReq, and has the PSN @psn. */
-static inline bool swr_middle_follows(const u8 *bth, const u8 *first, u32 psn)
+static __always_inline bool swr_middle_follows(const u8 *bth, const u8 *first, u32 psn, bool xrc)
 {
 	return !memcmp(bth, first, 8) &&
-	       (get_unaligned_be32(bth + 8) & ~SWR_BTH_ACK_REQ) == (psn & SWR_PSN_MASK);
+	       (get_unaligned_be32(bth + 8) & ~SWR_BTH_ACK_REQ) == (psn & SWR_PSN_MASK) &&
+	       (!xrc || !memcmp(bth + SWR_BTH_LEN, first + SWR_BTH_LEN, SWR_XRCETH_LEN));
 }
 
-static __always_inline void swr_middle_follow(u8 *bth, const u8 *first, u32 psn, bool ack_req)
+static __always_inline void swr_middle_follow(u8 *bth, const u8 *first, u32 psn, bool ack_req,
+					      bool xrc)
 {
 	memcpy(bth, first, 8);
 	put_unaligned_be32((ack_req ? SWR_BTH_ACK_REQ : 0) | (psn & SWR_PSN_MASK), bth + 8);
+	if (xrc)
+		memcpy(bth + SWR_BTH_LEN, first + SWR_BTH_LEN, SWR_XRCETH_LEN);
 }
 
 /* The whole header of an ACK or NAK. */
-static inline void swr_ack_build(u8 *header, u32 qpn, u32 psn, u8 syndrome, u32 msn)
+static inline void swr_ack_build(u8 *header, u8 service, u32 qpn, u32 psn, u8 syndrome, u32 msn)
 {
 	put_unaligned_be32(SWR_OP_ACK << 24 | SWR_BTH_MIGRATED << 16 | SWR_DEFAULT_PKEY, header);
+	header[0] |= service;
 	put_unaligned_be32(qpn & SWR_QPN_MASK, header + 4);
 	put_unaligned_be32(psn & SWR_PSN_MASK, header + 8);
 	put_unaligned_be32((u32)syndrome << 24 | (msn & SWR_PSN_MASK), header + 12);

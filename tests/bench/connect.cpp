@@ -50,10 +50,20 @@ void bring_up(ibv_qp* qp, const ibv_gid_entry& source, ibv_mtu mtu, const Card& 
     };
 
     move(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+    const int responder = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
     move(IBV_QPS_RTR, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-                          IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+                          (qp->qp_type == IBV_QPT_XRC_SEND ? 0 : responder));
+    if (qp->qp_type == IBV_QPT_XRC_RECV) return;
     move(IBV_QPS_RTS, IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
                           IBV_QP_MAX_QP_RD_ATOMIC);
+}
+
+ibv_qp* add_xrc_target(Side& side) {
+    ibv_qp_init_attr_ex init = {
+        .qp_type = IBV_QPT_XRC_RECV, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = side.domain.get()};
+
+    return side.qps.emplace_back(check(ibv_create_qp_ex(side.context, &init), "ibv_create_qp"))
+        .get();
 }
 
 ibv_qp* add_qp(Side& side) {
@@ -121,9 +131,14 @@ void connect_by_hand(Side& near, Side& far) {
 
     if (std::min(near_card.mtu, far_card.mtu) != near.shape.mtu)
         throw std::runtime_error("the link is too small for that path MTU");
+    if (far.shape.xrc) {
+        far.domain = verbs::open_xrcd(far.context);
+        near.peer_srqn =
+            far.queue.emplace(far.domain.get(), far.pd.get(), far.shape.entries).number();
+    }
     for (uint32_t i = 0; i < near.shape.qps; i++) {
         near_card.qpn = add_qp(near)->qp_num;
-        far_card.qpn = add_qp(far)->qp_num;
+        far_card.qpn = (far.shape.xrc ? add_xrc_target(far) : add_qp(far))->qp_num;
         bring_up(near.qps.back().get(), near_gid, near_card.mtu, far_card);
         bring_up(far.qps.back().get(), far_gid, far_card.mtu, near_card);
     }

@@ -12,7 +12,7 @@
 
 namespace {
 
-constexpr uint64_t kGreeting = 0x7377726f63650001;
+constexpr uint64_t kGreeting = 0x7377726f63650002;
 constexpr uint32_t kPort = 18600;
 // The server cannot tell the client when a receive is back, so it keeps this many posted.
 constexpr uint32_t kReceives = 1024;
@@ -108,7 +108,7 @@ void be_client(Arguments& arguments) {
     const double wanted = arguments.number("milliseconds", 1000) * 1e6;
 
     arguments.finish();
-    if (shape.qps > 1) throw std::invalid_argument("a client has one QP");
+    if (shape.qps > 1 || shape.xrc) throw std::invalid_argument("a client has one QP, of RC");
     Side side(device, ip, shape);
     const Socket socket = reach(Address(ip), server);
     socket.put(kGreeting);

@@ -15,7 +15,9 @@ Shape Shape::parse(Arguments& arguments) {
                                           {"2048", IBV_MTU_2048},
                                           {"4096", IBV_MTU_4096}}),
         .qps = arguments.number("qps", 1),
-        .spin = arguments.choice<uint32_t>("wait", "sleep", {{"sleep", 0}, {"spin", 1}})};
+        .spin = arguments.choice<uint32_t>("wait", "sleep", {{"sleep", 0}, {"spin", 1}}),
+        .on_demand = arguments.choice<uint32_t>("pages", "pinned", {{"pinned", 0}, {"demand", 1}}),
+        .xrc = arguments.choice<uint32_t>("service", "rc", {{"rc", 0}, {"xrc", 1}})};
 
     shape.entries = arguments.number("entries", shape.depth);
     shape.validate();
@@ -23,7 +25,7 @@ Shape Shape::parse(Arguments& arguments) {
 }
 
 void Shape::validate() const {
-    if (!size || !depth || !qps || entries < depth || entries > 16384 || bytes() > 1 << 30)
+    if (!size || !depth || !qps || entries < depth || entries > 32768 || bytes() > 1 << 30)
         throw std::invalid_argument("size, depth, qps or entries is out of range");
     if (qps > 1 && (opcode == IBV_WR_SEND || depth > 1))
         throw std::invalid_argument("several QPs take only WRITE or READ at depth 1");

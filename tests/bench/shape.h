@@ -14,6 +14,8 @@ struct Shape {
     uint32_t qps;      // which take the requests in rotation
     uint32_t entries;  // of each queue
     uint32_t spin;
+    uint32_t on_demand;
+    uint32_t xrc;
 
     static Shape parse(Arguments& arguments);
     void validate() const;

@@ -16,13 +16,15 @@ ibv_context* open_device(const std::string& name) {
     throw std::runtime_error("there is no device " + name);
 }
 
-void post(ibv_qp* qp, ibv_wr_opcode opcode, uint64_t id, ibv_sge sge, verbs::Remote target) {
+void post(ibv_qp* qp, ibv_wr_opcode opcode, uint64_t id, ibv_sge sge, verbs::Remote target,
+          uint32_t srqn = 0) {
     ibv_send_wr wr = {.wr_id = id,
                       .sg_list = &sge,
                       .num_sge = 1,
                       .opcode = opcode,
                       .send_flags = IBV_SEND_SIGNALED,
-                      .wr = {.rdma = {target.address, target.rkey}}};
+                      .wr = {.rdma = {target.address, target.rkey}},
+                      .qp_type = {.xrc = {srqn}}};
     ibv_send_wr* bad = nullptr;
 
     check(ibv_post_send(qp, &wr, &bad), "ibv_post_send");
@@ -37,20 +39,20 @@ Side::Side(const std::string& device, std::string ip, const Shape& shape)
       context(open_device(device)),
       pd(check(ibv_alloc_pd(context), "ibv_alloc_pd")),
       completions(context, static_cast<int>(2 * shape.entries)),
-      region(pd.get(), shape.bytes() + 1, kAccess) {}
+      region(pd.get(), shape.bytes() + 1, kAccess | (shape.on_demand ? IBV_ACCESS_ON_DEMAND : 0)) {}
 
 ibv_qp_init_attr Side::qp_attributes() const {
     return {.send_cq = completions.cq(),
             .recv_cq = completions.cq(),
             .cap = {shape.entries, shape.entries, 1, 1, 0},
-            .qp_type = IBV_QPT_RC};
+            .qp_type = shape.xrc ? IBV_QPT_XRC_SEND : IBV_QPT_RC};
 }
 
 void Side::post_request(uint64_t operation) const {
     const size_t at = offset(operation);
 
     post(qps[operation % shape.qps].get(), shape.opcode, operation, region.sge(at, shape.size),
-         {peer.address + at, peer.rkey});
+         {peer.address + at, peer.rkey}, peer_srqn);
 }
 
 void Side::post_receive(uint64_t operation) const {
@@ -58,12 +60,14 @@ void Side::post_receive(uint64_t operation) const {
     ibv_recv_wr wr = {.wr_id = operation, .sg_list = &sge, .num_sge = 1};
     ibv_recv_wr* bad = nullptr;
 
-    check(ibv_post_recv(qps[0].get(), &wr, &bad), "ibv_post_recv");
+    check(
+        queue ? ibv_post_srq_recv(queue->srq(), &wr, &bad) : ibv_post_recv(qps[0].get(), &wr, &bad),
+        "ibv_post_recv");
 }
 
 // Polls; if the CQ is empty, arms it, polls again and then sleeps.
 int Side::reap(ibv_wc* batch) const {
-    ibv_cq* cq = completions.cq();
+    ibv_cq* cq = (queue ? queue->completions() : completions).cq();
     int count = 0;
 
     while (!(count = ibv_poll_cq(cq, kBatch, batch))) {

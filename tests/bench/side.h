@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "shape.h"
-#include "support/completions.h"
-#include "support/region.h"
+#include "support/xrc.h"
 
 using Qp = verbs::Owned<ibv_qp, ibv_destroy_qp>;
 using CmId = verbs::Owned<rdma_cm_id, rdma_destroy_id>;
@@ -40,7 +39,10 @@ struct Side {
     verbs::Owned<ibv_pd, ibv_dealloc_pd> pd;
     verbs::Completions completions;
     verbs::Region region;
+    verbs::Xrcd domain;  // these two at the far end of XRC
+    std::optional<verbs::XrcQueue> queue;
     std::vector<CmId> ids;
     std::vector<Qp> qps;
     verbs::Remote peer = {};
+    uint32_t peer_srqn = 0;
 };

@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "../verbs/support/xrc.h"
 #include "fixture.h"
 
 namespace verbs {
@@ -204,6 +205,18 @@ TEST_F(Faults, EachVerbFailsOnceAndThenWorks) {
              return error_of(
                  Owned<ibv_mw, ibv_dealloc_mw>(ibv_alloc_mw(near.pd(), IBV_MW_TYPE_2)).get());
          }},
+        {"alloc_dm",
+         [&] {
+             ibv_alloc_dm_attr attr = {.length = 64};
+             return error_of(Owned<ibv_dm, ibv_free_dm>(ibv_alloc_dm(near.context(), &attr)).get());
+         }},
+        {"advise_mr",
+         [&] {
+             const Region region(near.pd(), 64, kOnDemand);
+             ibv_sge sge = region.sge();
+             return ibv_advise_mr(near.pd(), IBV_ADVISE_MR_ADVICE_PREFETCH, 0, &sge, 1);
+         }},
+        {"open_xrcd", thrown([&] { open_xrcd(near.context()); })},
         {"create_ah", thrown([&] { near.address_of(far.gid(Family::kIpv4)); })},
         {"create_cq", thrown([&] { Completions(near.context(), 4); })},
         {"resize_cq", [&] { return ibv_resize_cq(link.a.completions().cq(), 512); }},

@@ -24,10 +24,12 @@ u64 sum_of(const swroce_sge* list, u32 count) {
 }
 
 void check_send(FuzzedDataProvider& input) {
-    const swr_send_limits limits = {input.ConsumeIntegralInRange<u16>(1, SWROCE_MAX_SGE),
-                                    input.ConsumeIntegralInRange<u16>(0, SWROCE_MAX_INLINE),
-                                    input.ConsumeIntegralInRange<u8>(SWR_QP_RC, SWR_QP_UD), false,
-                                    input.ConsumeBool()};
+    const swr_send_limits limits = {
+        input.ConsumeIntegralInRange<u16>(1, SWROCE_MAX_SGE),
+        input.ConsumeIntegralInRange<u16>(0, SWROCE_MAX_INLINE),
+        swr_send_opcodes(input.PickValueInArray({SWR_QP_RC, SWR_QP_UC, SWR_QP_UD}),
+                         input.ConsumeBool(), false),
+        input.ConsumeBool(), false};
     const Bytes slot = slot_from(input, sizeof(swroce_send_wqe) + swr_send_tail_size(&limits));
     Bytes copy(sizeof(swr_wqe) + swr_send_tail_size(&limits));
     auto* wqe = reinterpret_cast<swr_wqe*>(copy.data());

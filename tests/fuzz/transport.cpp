@@ -48,7 +48,8 @@ swr_attr Session::attributes(FuzzedDataProvider& input) {
     attr.rnr_retry = attr.retry_cnt;
     attr.max_rd_atomic = 4;
     attr.max_dest_rd_atomic = 4;
-    attr.shared_rq = input.ConsumeBool();
+    attr.xrc = attr.type == SWR_QP_RC && input.ConsumeBool();
+    attr.shared_rq = attr.xrc || input.ConsumeBool();
     attr.fence_all = input.ConsumeBool();
     return attr;
 }
@@ -63,6 +64,7 @@ Session::Session(FuzzedDataProvider& input)
     node_.memory.revoke(Memory::kKey);
     node_.predicts = input.ConsumeBool();
     node_.hold_room = input.PickValueInArray({64, 2, 0});
+    node_.park_room = node_.hold_room;
 }
 
 u32 Session::length() {
@@ -89,6 +91,7 @@ void Session::receive() {
     pkt.ack_req = input_.ConsumeBool();
     pkt.syndrome = input_.ConsumeIntegral<u8>();
     pkt.flush = small(3);
+    pkt.srqn = kFirstSrq + (small(7) ? 0 : small(kSrqs));
     pkt.va = target.addr;
     pkt.dma_len = target.length;
     pkt.rkey = target.lkey;
@@ -128,7 +131,7 @@ void Session::end_turn() {
 }
 
 void Session::step() {
-    switch (small(9)) {
+    switch (small(11)) {
     case 0:
         post();
         break;
@@ -143,6 +146,12 @@ void Session::step() {
         if (node_.state == SWR_STATE_RTS || node_.state == SWR_STATE_SQD)
             swr_conn_set_state(&node_, input_.PickValueInArray({SWR_STATE_RTS, SWR_STATE_SQD}));
         end_turn();
+        break;
+    case 4:
+        node_.memory.evict(small(kArea), small(kArea));
+        break;
+    case 5:
+        node_.bring_pages();
         break;
     default:
         receive();

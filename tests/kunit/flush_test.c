@@ -257,7 +257,7 @@ static void flush_needs_range_right_and_an_offered_type(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, flush(r, IB_FLUSH_GLOBAL, plain, 0, 100), NAK_ACCESS);
 	KUNIT_EXPECT_EQ(test, flush(r, IB_FLUSH_GLOBAL | WHOLE_REGION, plain, 0, 0), NAK_ACCESS);
 	KUNIT_EXPECT_FALSE(test, b->device->attrs.device_cap_flags & IB_DEVICE_FLUSH_PERSISTENT);
-	KUNIT_EXPECT_EQ(test, flush(r, IB_FLUSH_PERSISTENT, mr, 0, 100), NAK_INVALID);
+	KUNIT_EXPECT_EQ(test, flush(r, IB_FLUSH_PERSISTENT, mr, 0, 100), NAK_ACCESS);
 }
 
 static struct kunit_case cases[] = {

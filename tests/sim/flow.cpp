@@ -37,7 +37,7 @@ bool Operation::matches(const Completion& cqe, u32 header_room) const {
     if (opcode() == SWROCE_WR_SEND_INV) with = SWROCE_WC_WITH_INV;
     return takes_receive() && cqe.byte_len == header_room + data.size() &&
            cqe.opcode == (is_write() ? SWROCE_WC_RECV_WRITE_IMM : SWROCE_WC_RECV) &&
-           cqe.flags == (with | (header_room ? SWROCE_WC_GRH : 0)) &&
+           cqe.flags == (with | (header_room ? SWROCE_WC_GRH : 0)) && cqe.srqn == srqn &&
            (!with || cqe.imm_data == request.wr.imm_data) &&
            cqe.solicited == ((request.wr.flags & SWROCE_SEND_SOLICITED) != 0);
 }
@@ -70,6 +70,7 @@ Operation& Flow::add(u32 opcode) {
     wr.wr_id = ops_.size() - 1;
     wr.opcode = opcode;
     wr.imm_data = random_.next();
+    if (from_.attr.xrc) wr.rdma.srqn = op.srqn = kFirstSrq + random_.below(kSrqs);
     if (random_.percent(60)) wr.flags |= SWROCE_SEND_SIGNALED;
     if (random_.percent(20)) wr.flags |= SWROCE_SEND_SOLICITED;
     if (random_.percent(3)) wr.flags |= SWROCE_SEND_FENCE;

@@ -10,6 +10,7 @@ struct Operation {
     Request request;
     Bytes data;              // that it must deliver, to either side
     swroce_sge remote{};     // what it names at the peer
+    u32 srqn = 0;            // likewise, with XRC
     bool shared = false;     // another operation uses one of its buffers
     bool delivered = false;  // its receive has completed
 

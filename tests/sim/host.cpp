@@ -19,8 +19,13 @@ Node& verified_node_of(swr_conn* conn) {
     return node_of(conn);
 }
 
-bool place(Node& node, const swr_pkt* pkt, const swr_span* to) {
-    if (node.hollow) return true;
+void require_selected(const Node& node) {
+    require(!node.attr.xrc || node.selected, "a request is served that has selected no SRQ");
+}
+
+swr_outcome place(Node& node, const swr_pkt* pkt, const swr_span* to) {
+    if (node.hollow) return SWR_DONE;
+    if (pkt->op.kind < SWR_KIND_READ_RESP) require_selected(node);
 
     const sim::Bytes& frame =
         pkt == node.incoming_pkt ? *node.incoming : static_cast<const sim::Held*>(pkt)->frame;
@@ -32,6 +37,12 @@ bool place(Node& node, const swr_pkt* pkt, const swr_span* to) {
 bool granted(Node& node, bool allowed) {
     if (!allowed) node.cause = {SWROCE_REASON_STALE_KEY};
     return allowed;
+}
+
+swr_outcome explained(Node& node, swr_outcome outcome) {
+    granted(node, !swr_is_denied(outcome));
+    if (outcome == SWR_ABSENT) node.counters[SWR_CNT_PAGE_FAULTS]++;
+    return outcome;
 }
 
 swroce_reason report(Node& node) {
@@ -64,12 +75,21 @@ void swr_host_retire_send(swr_conn* conn, swroce_cqe* cqe) {
     node.send_queue.pop_front();
     require(!cqe || !cqe->status == !cqe->vendor_err, "an error completion has no reason");
     node.retired++;
-    if (cqe) node.send_cq.push_back({*cqe, false});
+    if (cqe) node.send_cq.push_back({*cqe, false, 0});
+}
+
+bool swr_host_select(swr_conn* conn, u32 srqn) {
+    Node& node = node_of(conn);
+
+    node.selected = srqn >= sim::kFirstSrq && srqn < sim::kFirstSrq + sim::kSrqs ? srqn : 0;
+    return node.selected;
 }
 
 const swr_rqe* swr_host_take_recv(swr_conn* conn) {
     Node& node = node_of(conn);
 
+    require_selected(node);
+    node.taken_from = node.selected;
     require(node.held_recv.empty(), "two receives are held at once");
     if (node.recv_queue.empty()) return nullptr;
     node.held_recv.resize(sizeof(swr_rqe) + sim::kMaxSge * sizeof(swroce_sge));
@@ -86,7 +106,7 @@ void swr_host_complete_recv(swr_conn* conn, swroce_cqe* cqe, bool solicited) {
     require(!cqe->status || cqe->status == SWROCE_WC_FLUSH_ERR || node.cause.reason,
             "a receive fails with no cause");
     node.held_recv = sim::Bytes();
-    node.recv_cq.push_back({*cqe, solicited});
+    node.recv_cq.push_back({*cqe, solicited, node.taken_from});
 }
 
 u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
@@ -110,9 +130,12 @@ u32 swr_host_send(swr_conn* conn, swr_burst* burst) {
             return i;
         }
         swr_burst_select(burst, i);
-        if (!node.hollow &&
-            !granted(node, node.memory.gather(burst->source, bytes, payload, burst->pkt.len))) {
-            burst->status = SWROCE_WC_LOC_PROT_ERR;
+        if (burst->kind == SWR_BURST_REPLY && burst->length) require_selected(node);
+        const swr_outcome outcome =
+            node.hollow ? SWR_DONE
+                        : node.memory.gather(burst->source, bytes, payload, burst->pkt.len);
+        if (explained(node, outcome)) {
+            burst->status = outcome == SWR_ABSENT ? SWR_BURST_ABSENT : SWROCE_WC_LOC_PROT_ERR;
             return i;
         }
         emit(node, node.sent, burst->pkt, payload);
@@ -144,6 +167,8 @@ swr_start* swr_host_lock_start(swr_conn* conn) {
 
 void swr_host_unlock_start(swr_conn*) {}
 
+void swr_host_excuse_path(swr_conn*) {}
+
 void swr_host_change_path(swr_conn* conn) {
     node_of(conn).path = swr_host_random(conn);
     node_of(conn).counters[SWR_CNT_PATH_CHANGES]++;
@@ -170,6 +195,19 @@ bool swr_host_ooo_add(swr_conn* conn, swr_side side, const swr_pkt* pkt) {
     return true;
 }
 
+bool swr_host_park(swr_conn* conn, const swr_pkt* pkt) {
+    Node& node = verified_node_of(conn);
+
+    require(pkt == node.incoming_pkt, "a packet is parked that is not being received");
+    if (node.held[SWR_REQUESTS].size() >= node.park_room) return false;
+    node.held[SWR_REQUESTS].push_back({*pkt, *node.incoming});
+    return true;
+}
+
+void swr_host_unpark(swr_conn* conn) {
+    node_of(conn).held[SWR_REQUESTS].pop_front();
+}
+
 const swr_pkt* swr_host_ooo_first(swr_conn* conn, swr_side side) {
     auto& held = node_of(conn).held.at(side);
 
@@ -192,41 +230,48 @@ bool swr_host_verify(swr_conn* conn, const swr_pkt* pkt) {
 
 swr_outcome swr_host_place(swr_conn* conn, const swr_pkt* pkt, const swr_span* to, bool verified) {
     Node& node = verified ? verified_node_of(conn) : node_of(conn);
-    const bool placed = place(node, pkt, to);
+    const swr_outcome outcome = place(node, pkt, to);
 
-    if (!(verified ? granted(node, placed) : placed)) return SWR_DENIED_KEY;
+    if (outcome) return verified ? explained(node, outcome) : outcome;
     return verified || swr_host_verify(conn, pkt) ? SWR_DONE : SWR_TRY_LATER;
 }
 
-bool swr_host_place_grh(swr_conn* conn, const swr_span* to, swroce_cqe* cqe) {
+swr_outcome swr_host_place_grh(swr_conn* conn, const swr_pkt* pkt, const swr_span* to,
+                               swroce_cqe* cqe) {
+    const sim::Bytes grh(SWR_GRH_LEN, sim::kGrhByte);
+
     cqe->flags |= SWROCE_WC_GRH;
-    return swr_host_store(conn, to, sim::Bytes(SWR_GRH_LEN, sim::kGrhByte).data(), SWR_GRH_LEN);
+    return swr_host_store(conn, pkt, to, grh.data(), SWR_GRH_LEN);
 }
 
 bool swr_host_check(swr_conn* conn, const swroce_sge* range, u32 access) {
+    require_selected(node_of(conn));
     return granted(node_of(conn), node_of(conn).memory.allows(*range, access));
 }
 
-bool swr_host_store(swr_conn* conn, const swr_span* to, const void* from, u32 len) {
+swr_outcome swr_host_store(swr_conn* conn, const swr_pkt*, const swr_span* to, const void* from,
+                           u32 len) {
     Node& node = verified_node_of(conn);
 
-    return granted(node, node.memory.scatter(*to, static_cast<const u8*>(from), len));
+    return explained(node, node.memory.scatter(*to, static_cast<const u8*>(from), len));
 }
 
-bool swr_host_atomic(swr_conn* conn, const swr_pkt* pkt, u64* original) {
+swr_outcome swr_host_atomic(swr_conn* conn, const swr_pkt* pkt, u64* original) {
     sim::Memory& memory = verified_node_of(conn).memory;
     swroce_sge word{pkt->va, sizeof(u64), pkt->rkey};
     bool write = pkt->op.kind == SWR_KIND_ATOMIC_WRITE;
 
     require(pkt->va % sizeof(u64) == 0, "an atomic is not aligned");
     if (!memory.allows(word, write ? SWR_ACCESS_REMOTE_WRITE : SWR_ACCESS_REMOTE_ATOMIC))
-        return granted(node_of(conn), false);
+        return explained(node_of(conn), SWR_DENIED_KEY);
+    if (!memory.is_present(word)) return explained(node_of(conn), SWR_ABSENT);
+    require_selected(node_of(conn));
     memcpy(original, memory.read({word}).data(), sizeof(u64));
     if (pkt->op.kind == SWR_KIND_FETCH_ADD)
         memory.write({word}, sim::bytes_of(*original + pkt->value));
     else if (write || *original == pkt->compare)
         memory.write({word}, sim::bytes_of(pkt->value));
-    return true;
+    return SWR_DONE;
 }
 
 bool swr_host_flush(swr_conn* conn, const swr_pkt* pkt) {
@@ -234,7 +279,7 @@ bool swr_host_flush(swr_conn* conn, const swr_pkt* pkt) {
 
     node.flushes++;
     return granted(node,
-                   node.memory.allows({pkt->va, pkt->dma_len, pkt->rkey}, SWR_ACCESS_FLUSH_GLOBAL));
+                   node.memory.allows({pkt->va, pkt->dma_len, pkt->rkey}, swr_flush_needs(pkt)));
 }
 
 bool swr_host_invalidate(swr_conn* conn, u32 rkey) {

@@ -7,6 +7,7 @@ namespace sim {
 namespace {
 
 constexpr u32 kGuardLength = 16;
+constexpr u32 kPage = 512;
 
 }  // namespace
 
@@ -83,9 +84,26 @@ bool Memory::guards_intact() const {
     return intact(at, bytes_.size());
 }
 
+void Memory::evict(u32 offset, u32 length) {
+    for (u64 at = offset; at < u64{offset} + length; at += kPage) absent_.insert(at / kPage);
+}
+
+void Memory::bring_pages() {
+    for (const u64 page : asked_) absent_.erase(page);
+    asked_.clear();
+}
+
+bool Memory::is_present(const swroce_sge& range) {
+    const auto first = absent_.lower_bound((range.addr - kBase) / kPage);
+    const auto end = absent_.upper_bound((range.addr - kBase + range.length - 1) / kPage);
+
+    asked_.insert(first, end);
+    return first == end;
+}
+
 // No key is looked at for no bytes.
 template <typename Visit>
-bool Memory::walk(const swr_span& span, u32 offset, u32 length, Visit visit) const {
+swr_outcome Memory::walk(const swr_span& span, u32 offset, u32 length, Visit visit) {
     for (u32 i = 0, done = 0; done < length; i++) {
         require(i < span.count, "a span is shorter than its payload");
         const swroce_sge& part = span.sge[i];
@@ -95,25 +113,26 @@ bool Memory::walk(const swr_span& span, u32 offset, u32 length, Visit visit) con
         }
         swroce_sge piece{part.addr + offset, std::min(part.length - offset, length - done),
                          part.lkey};
-        if (!allows(piece, span.access)) return false;
+        if (!allows(piece, span.access)) return SWR_DENIED_KEY;
+        if (!is_present(piece)) return SWR_ABSENT;
         require(piece.addr - kBase + piece.length <= bytes_.size(), "an access is beyond memory");
         visit(piece.addr - kBase, done, piece.length);
         done += piece.length;
         offset = 0;
     }
-    return true;
+    return SWR_DONE;
 }
 
-bool Memory::gather(const swr_span& from, u32 skip, u8* to, u32 length) const {
+swr_outcome Memory::gather(const swr_span& from, u32 skip, u8* to, u32 length) {
     if (!from.sge) {
         if (length) memcpy(to, from.bytes + from.offset + skip, length);
-        return true;
+        return SWR_DONE;
     }
     return walk(from, from.offset + skip, length,
                 [&](size_t at, u32 done, u32 size) { memcpy(to + done, &bytes_[at], size); });
 }
 
-bool Memory::scatter(const swr_span& to, const u8* from, u32 length) {
+swr_outcome Memory::scatter(const swr_span& to, const u8* from, u32 length) {
     require(to.access & (SWR_ACCESS_LOCAL_WRITE | SWR_ACCESS_REMOTE_WRITE),
             "a store asks for no right to write");
     return walk(to, to.offset, length,

@@ -3,12 +3,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "basics.h"
 
 namespace sim {
 
-constexpr u32 kAllRights = SWR_ACCESS_LOCAL_WRITE | SWR_ACCESS_REMOTE;
+constexpr u32 kAllRights =
+    SWR_ACCESS_LOCAL_WRITE | (SWR_ACCESS_REMOTE & ~SWR_ACCESS_FLUSH_PERSISTENT);
 
 class Memory {
 public:
@@ -31,17 +33,25 @@ public:
     bool holds(const List& list, const Bytes& content) const;
     bool guards_intact() const;
 
-    // The device's view.
-    bool gather(const swr_span& from, u32 skip, u8* to, u32 length) const;
-    bool scatter(const swr_span& to, const u8* from, u32 length);
+    // The device's view. An access stops at an absent page, which it then has asked for.
+    swr_outcome gather(const swr_span& from, u32 skip, u8* to, u32 length);
+    swr_outcome scatter(const swr_span& to, const u8* from, u32 length);
+    bool is_present(const swroce_sge& range);
+
+    // On-demand paging, with pages so small that a packet has several.
+    void evict(u32 offset, u32 length);
+    bool awaits_pages() const { return !asked_.empty(); }
+    void bring_pages();
+    size_t size() const { return bytes_.size(); }
 
 private:
     template <typename Visit>
-    bool walk(const swr_span& span, u32 offset, u32 length, Visit visit) const;
+    swr_outcome walk(const swr_span& span, u32 offset, u32 length, Visit visit);
 
     Bytes bytes_;
     List allocations_;
     std::map<u32, swr_grant> grants_;
+    std::set<u64> absent_, asked_;
 };
 
 }  // namespace sim

@@ -24,7 +24,9 @@ Node::Node(const swr_attr& attributes, u32 send_psn, u32 recv_psn) : swr_conn{} 
 }
 
 void Node::post(const Request& request) {
-    swr_send_limits limits{kMaxSge, kMaxInline, attr.type, false, false};
+    swr_send_limits limits{kMaxSge, kMaxInline,
+                           swr_send_opcodes(static_cast<swr_qp_type>(attr.type), attr.xrc, false),
+                           false, false};
     swroce_send_wqe wr = request.wr;
     bool inlined = wr.flags & SWROCE_SEND_INLINE;
 
@@ -40,20 +42,29 @@ void Node::post_recv(u64 wr_id, const List& list) {
 
 // The short way that the kernel takes for the middle packets of a batch.
 bool Node::receive_middle(swr_turn& turn, const Bytes& frame) {
-    u32 mtu = 1U << attr.mtu_shift;
+    const bool xrc = swr_opcodes[frame[0]].flags & SWR_HAS_XRCETH;
+    const u32 mtu = 1U << attr.mtu_shift, header = swr_middle_len(xrc);
     swr_middles middles;
 
-    if (!predicts || frame.size() != SWR_BTH_LEN + mtu + SWR_ICRC_LEN ||
+    if (!predicts || frame.size() != header + mtu + SWR_ICRC_LEN ||
         !swr_conn_expect_middles(this, frame[0], &middles) ||
-        !swr_middle_is(frame.data(), middles.opcode, attr.qpn, middles.psn))
+        !swr_middle_is(frame.data(), middles.opcode, attr.qpn, middles.psn) ||
+        (xrc && swr_middle_srqn(frame.data()) != middles.srqn))
         return false;
 
     bool intact = icrc_holds(frame, decode(frame));
     if (!(intact || middles.copy_before_verify) ||
-        !memory.scatter(middles.to, &frame[SWR_BTH_LEN], mtu) || !intact)
+        memory.scatter(middles.to, &frame[header], mtu) != SWR_DONE || !intact)
         return false;
     swr_conn_received_middles(this, &turn, &middles, 1, swr_middle_asks(frame.data()));
     return true;
+}
+
+void Node::bring_pages() {
+    memory.bring_pages();
+    incoming_pkt = nullptr;
+    verified = true;
+    swr_conn_pages_arrived(this);
 }
 
 void Node::receive(swr_turn& turn, const swr_pkt& outline) {
@@ -67,6 +78,7 @@ void Node::receive(swr_turn& turn, const swr_pkt& outline) {
 void Node::receive(swr_turn& turn, const Bytes& frame, bool congested) {
     swr_pkt pkt;
 
+    selected = 0;
     if (!congested && receive_middle(turn, frame)) return;
     // The kernel does not clear it either, so nothing may depend on a field that is not parsed.
     memset(&pkt, 0xee, sizeof(pkt));

@@ -14,6 +14,8 @@ constexpr u32 kMaxSge = 4;
 constexpr u32 kMaxInline = 300;  // more than the smallest MTU
 constexpr u32 kUnlimited = ~0U;
 constexpr u8 kGrhByte = 0x6b;
+// The SRQs of an XRC node. They draw on one queue, and a completion tells which it was.
+constexpr u32 kFirstSrq = 0xabcdef, kSrqs = 3;
 
 struct Request {
     swroce_send_wqe wr{};
@@ -23,6 +25,7 @@ struct Request {
 
 struct Completion : swroce_cqe {
     bool solicited;
+    u32 srqn;
 };
 
 struct Cause {
@@ -49,6 +52,7 @@ struct Node : swr_conn {
     void receive(swr_turn& turn, const Bytes& frame, bool congested = false);
     void receive(swr_turn& turn, const swr_pkt& outline);
     bool receive_middle(swr_turn& turn, const Bytes& frame);
+    void bring_pages();
 
     swr_settings tuning = swr_default_settings();
     bool predicts = false;
@@ -56,7 +60,8 @@ struct Node : swr_conn {
     bool queue_stopped = false;     // the host has given up on its queue
     bool cuts = false;              // it ends a burst for which it has too little room
     size_t hold_room = kUnlimited;  // in packets, for each side
-    bool hollow = false;            // its packets are outlines, with no bytes to copy or check
+    size_t park_room = kUnlimited;
+    bool hollow = false;  // its packets are outlines, with no bytes to copy or check
     Memory memory;
     Random random{1};
     bool jitters = true;  // or chance adds nothing to a wait
@@ -81,6 +86,7 @@ struct Node : swr_conn {
     std::deque<Bytes> send_queue, recv_queue;
     Bytes held_recv;
     u32 retired = 0;
+    u32 selected = 0, taken_from = 0;  // XRC's SRQs
 
     std::array<std::list<Held>, SWR_NR_SIDES> held;
     swr_rings rings{};

@@ -29,7 +29,7 @@ void ReliableFlow::plan_step() {
         plan_fenced_overwrite();
     else if (roll < 95)
         plan_fenced_invalidate();
-    else if (roll < 97)
+    else if (roll < 97 || from_.attr.xrc)
         plan_bind();
     else
         plan_flush();
@@ -61,7 +61,8 @@ Operation& ReliableFlow::plan_fresh_read() {
 // All work on one word, so that one done twice or out of turn shows in those after it.
 void ReliableFlow::plan_atomic() {
     Operation& op =
-        add(random_.pick({SWROCE_WR_FETCH_ADD, SWROCE_WR_CMP_SWAP, SWROCE_WR_ATOMIC_WRITE}));
+        add(random_.pick({SWROCE_WR_FETCH_ADD, SWROCE_WR_CMP_SWAP,
+                          from_.attr.xrc ? SWROCE_WR_FETCH_ADD : SWROCE_WR_ATOMIC_WRITE}));
     auto& rdma = op.request.wr.rdma;
 
     aim(op, counter_);

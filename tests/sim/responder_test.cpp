@@ -204,6 +204,27 @@ TEST_F(Responder, BadSequencesAndLengthsAreInvalid) {
     }
 }
 
+TEST_F(Responder, FlushForPersistenceIsARightThatTheRegionLacks) {
+    Packet flush = Packet(SWR_OP_FLUSH, 0).at(word);
+
+    flush.pkt.flush = SWR_FLUSH_PERSISTENT;
+    EXPECT_EQ(turn({flush}), "NAK_ACCESS 0, ACCESS_ERROR");
+}
+
+TEST_F(Responder, ReadOfAnAbsentPageGetsRnrOnlyIfThatIsSlow) {
+    const Packet read = Packet(SWR_OP_READ, 0).at(word);
+
+    node.memory.evict(0, node.memory.size());
+    now = kMillisecond;
+    EXPECT_EQ(turn({read}), "");
+    now += kMillisecond;
+    EXPECT_EQ(turn({read}), "") << "a probe";
+    now += 8 * kMillisecond;
+    EXPECT_EQ(turn({read}), "RNR(12) 0");
+    node.bring_pages();
+    EXPECT_EQ(wait(1), "READ_RESP_ONLY 0");
+}
+
 TEST_F(Responder, SendTooLongForItsReceive) {
     post_recv(7);
     post_recv(8);

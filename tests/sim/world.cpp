@@ -49,11 +49,12 @@ struct Side {
     Side* peer = nullptr;
     std::multimap<u64, Arrival> inbox;
     u64 wake = SWR_NEVER;
+    bool fetching = false;
 };
 
 class World {
 public:
-    World(swr_qp_type type, u64 seed, bool trace);
+    World(const Kind& kind, u64 seed, bool trace);
     void run();
     void finish(Counters& totals);
 
@@ -65,10 +66,13 @@ private:
     void post_sends(Side& side);
     void post_receives(Side& side);
     void pause(Side& side);
+    void evict(Side& side, u32 times);
+    void fetch_pages(Side& side);
     void take_turn(Side& side);
     void transmit(Side& side, Bytes frame);
     void log(const Side& side, const char* what, const Bytes& frame) const;
 
+    Kind kind_;
     Random random_;
     Faults faults_;
     bool trace_;
@@ -77,8 +81,9 @@ private:
     std::multimap<u64, std::function<void()>> agenda_;
 };
 
-World::World(swr_qp_type type, u64 seed, bool trace)
-    : random_(seed), faults_(random_), trace_(trace) {
+World::World(const Kind& kind, u64 seed, bool trace)
+    : kind_(kind), random_(seed), faults_(random_), trace_(trace) {
+    const swr_qp_type type = kind.type;
     u32 mtu_shift = random_.pick({8, 8, 9, 10, 11, 12});
     u32 psns[] = {random_psn(), random_psn()};
 
@@ -112,6 +117,11 @@ World::World(swr_qp_type type, u64 seed, bool trace)
         if (faults_.pauses)
             after(random_.below(200 * kMicrosecond), [this, &side] { pause(side); });
     }
+    if (!kind.on_demand) return;
+    for (Side& side : sides_) {
+        if (random_.percent(50)) side.node.memory.evict(0, side.node.memory.size());
+        evict(side, random_.below(20));
+    }
 }
 
 swr_attr World::random_attr(swr_qp_type type, u32 mtu_shift, u32 qpn, u32 dest_qpn) {
@@ -129,7 +139,8 @@ swr_attr World::random_attr(swr_qp_type type, u32 mtu_shift, u32 qpn, u32 dest_q
     attr.min_rnr_timer = random_.between(6, 16);
     attr.max_rd_atomic = random_.pick({1, 2, 16, SWR_MAX_RD_ATOMIC});
     attr.max_dest_rd_atomic = SWR_MAX_RD_ATOMIC;
-    attr.shared_rq = random_.percent(30);
+    attr.xrc = kind_.xrc;
+    attr.shared_rq = random_.percent(30) || attr.xrc;
     attr.notify_drained = true;
     return attr;
 }
@@ -162,6 +173,25 @@ void World::post_receives(Side& side) {
 void World::pause(Side& side) {
     swr_conn_set_state(&side.node, SWR_STATE_SQD);
     wake(side, 0);
+}
+
+void World::evict(Side& side, u32 times) {
+    if (!times) return;
+    side.node.memory.evict(random_.below(side.node.memory.size()), random_.pick({1, 4000, 40'000}));
+    after(random_.below(200 * kMicrosecond), [this, &side, times] { evict(side, times - 1); });
+}
+
+// A page may take longer than all of a peer's retries.
+void World::fetch_pages(Side& side) {
+    if (side.fetching || !side.node.memory.awaits_pages()) return;
+
+    const u64 wait = random_.below(200) ? random_.pick({5'000, 50'000, 2'000'000}) : 300'000'000;
+    side.fetching = true;
+    after(random_.below(wait), [this, &side] {
+        side.fetching = false;
+        side.node.bring_pages();
+        wake(side, 0);
+    });
 }
 
 void World::log(const Side& side, const char* what, const Bytes& frame) const {
@@ -214,7 +244,9 @@ void World::take_turn(Side& side) {
         // An application on another CPU sees each completion at once.
         for (Side& each : sides_) each.flow->poll();
     }
+    node.selected = 0;
     if (swr_conn_run(&node, &turn)) wake(side, 200);
+    fetch_pages(side);
     if (node.blocked) wake(side, random_.below(5 * kMicrosecond));
     require(turn.requests + turn.replies <= allowed, "a turn's budget is overdrawn");
 
@@ -279,14 +311,14 @@ void World::finish(Counters& totals) {
         require(node.held[SWR_REQUESTS].empty() && node.held[SWR_RESPONSES].empty(),
                 "an idle QP still holds packets");
         for (size_t i = 0; i < totals.size(); i++) totals[i] += node.counters[i];
-        if (faults_.lossless()) check_undisturbed(side);
+        if (faults_.lossless() && !kind_.on_demand) check_undisturbed(side);
     }
 }
 
 }  // namespace
 
-void simulate(swr_qp_type type, u64 seed, bool trace, Counters& totals) {
-    World world(type, seed, trace);
+void simulate(const Kind& kind, u64 seed, bool trace, Counters& totals) {
+    World world(kind, seed, trace);
 
     world.run();
     world.finish(totals);

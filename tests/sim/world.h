@@ -8,9 +8,15 @@
 
 namespace sim {
 
+struct Kind {
+    swr_qp_type type;
+    bool xrc = false;
+    bool on_demand = false;  // pages are absent, and go under traffic
+};
+
 using Counters = std::array<u64, SWR_NR_COUNTERS>;
 
 // Runs the world of `seed` until it is idle, adds to `totals`, and throws any Violation.
-void simulate(swr_qp_type type, u64 seed, bool trace, Counters& totals);
+void simulate(const Kind& kind, u64 seed, bool trace, Counters& totals);
 
 }  // namespace sim

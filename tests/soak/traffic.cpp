@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "traffic.h"
 
+#include <sys/wait.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstring>
@@ -8,7 +10,7 @@
 #include <thread>
 
 #include "child.h"
-#include "support/endpoint.h"
+#include "support/xrc.h"
 
 namespace verbs {
 namespace {
@@ -69,14 +71,24 @@ Options without_srq(Options options) {
     return options;
 }
 
+// Where memory is scarce there may be no child.
+void fork_and_wait() {
+    const pid_t child = fork();
+
+    if (!child) _exit(0);
+    if (child > 0) waitpid(child, nullptr, 0);
+}
+
 class Flow {
 public:
-    Flow(const Device& near, const Device& far, const Options& options, Random& random)
+    Flow(const Device& near, const Device& far, const Options& options, Random& random,
+         int access = kFullAccess, const XrcQueue* xrc = nullptr)
         : random_(random),
           options_(options),
-          local_(near.pd(), (kDepth + 1) * kSlot),
-          remote_(far.pd(), (kDepth + 1) * kSlot),
-          link_(near, without_srq(options), far, options) {}
+          local_(near.pd(), (kDepth + 1) * kSlot, access),
+          remote_(far.pd(), (kDepth + 1) * kSlot, access),
+          link_(near, xrc ? xrc->sender(options) : without_srq(options), far,
+                xrc ? xrc->receiver(options) : options) {}
     virtual ~Flow() = default;
 
     virtual void post() = 0;
@@ -247,8 +259,9 @@ private:
 // gives its size and its bytes.
 class UnreliableFlow : public Flow {
 public:
-    UnreliableFlow(const Device& near, const Device& far, const Options& options, Random& random)
-        : Flow(near, far, options, random),
+    UnreliableFlow(const Device& near, const Device& far, const Options& options, Random& random,
+                   int access = kFullAccess)
+        : Flow(near, far, options, random, access),
           header_(options.type == IBV_QPT_UD ? kGrhSize : 0),
           longest_(options.type == IBV_QPT_UD ? 4096 : 4 * (128 << options.mtu)) {
         if (options.type == IBV_QPT_UD) ah_ = near.address_of(far.gid(options.family));
@@ -311,11 +324,17 @@ void run_traffic(uint64_t seed, Tally& tally) {
     ReliableFlow direct(near, near, random_options(random, IBV_QPT_RC), random);
     UnreliableFlow connected(near, far, random_options(random, IBV_QPT_UC), random);
     UnreliableFlow datagrams(far, near, random_options(random, IBV_QPT_UD), random);
-    const std::array<Flow*, kFlowNames.size()> flows = {&plain, &shared, &direct, &connected,
-                                                        &datagrams};
+    const Xrcd domain = open_xrcd(far.context());
+    const XrcQueue queue(domain.get(), far.pd());
+    ReliableFlow extended(near, far, random_options(random, IBV_QPT_RC), random, kOnDemand, &queue);
+    UnreliableFlow paged(near, far, random_options(random, IBV_QPT_UD), random, kOnDemand);
+    const std::array<Flow*, kFlowNames.size()> flows = {&plain,     &shared,   &direct, &connected,
+                                                        &datagrams, &extended, &paged};
 
     for (uint64_t volley = 0; !tally.stop; volley++) {
         for (Flow* flow : flows) flow->post();
+        // Now and then all pages become shared, and so leave the on-demand regions.
+        if (random() % 4 == 0) fork_and_wait();
         for (size_t i = 0; i < flows.size(); i++) {
             for (const size_t size : flows[i]->collect()) {
                 tally.bytes += size;

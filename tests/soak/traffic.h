@@ -8,7 +8,8 @@
 
 namespace verbs {
 
-constexpr std::array kFlowNames = {"RC", "RC with an SRQ", "RC on one device", "UC", "UD"};
+constexpr std::array kFlowNames = {"RC", "RC with an SRQ", "RC on one device", "UC",
+                                   "UD", "XRC on demand",  "UD on demand"};
 
 // Counts only what has arrived and been checked.
 struct Tally {

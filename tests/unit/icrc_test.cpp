@@ -69,25 +69,28 @@ TEST(Icrc, Ipv6MatchesZlib) {
 
 // Both counters pass every power of two, and wrap.
 TEST(Icrc, SeriesMatchesEachPacketsOwnHeaders) {
-    for (const bool ipv6 : {false, true}) {
-        const Bytes ip = noise(SWR_IPV6_LEN + SWR_UDP_LEN, 1), first = noise(SWR_BTH_LEN, 2);
+    for (const int form : {0, 1, 2, 3}) {
+        const bool ipv6 = form & 1, xrc = form & 2;
+        const Bytes ip = noise(SWR_IPV6_LEN + SWR_UDP_LEN, 1),
+                    first = noise(swr_middle_len(xrc), 2);
         swr_icrc_prefix prefix{};
         const auto crc_of = [&](u32 psn, u32 ip_id, bool ack_req) {
-            u8 bth[SWR_BTH_LEN];
+            u8 bth[SWR_MAX_HEADER_LEN];
 
-            swr_middle_follow(bth, first.data(), psn, ack_req);
-            swr_icrc_prefix_fill(&prefix, bth, SWR_BTH_LEN, 1040, ip_id);
+            swr_middle_follow(bth, first.data(), psn, ack_req, xrc);
+            swr_icrc_prefix_fill(&prefix, bth, swr_middle_len(xrc), 1040, ip_id);
             return crc32_le(0, swr_icrc_prefix_start(&prefix), prefix.length);
         };
 
         swr_icrc_prefix_init(&prefix, ip.data(), ipv6);
         for (u32 bit = 0; bit <= 24; bit++) {
             u32 psn = (1U << bit) - 3, ip_id = (1U << bit % 17) - 2;
-            swr_icrc_series series = swr_icrc_series_at(&prefix, crc_of(psn, ip_id, bit % 2));
+            swr_icrc_series series = swr_icrc_series_at(&prefix, crc_of(psn, ip_id, bit % 2), xrc);
 
-            for (int i = 0; i < 6; i++, swr_icrc_series_step(&series)) {
+            for (int i = 0; i < 6; i++, swr_icrc_series_step(&series, xrc)) {
                 EXPECT_EQ(series.value, crc_of(psn + i, ip_id + i, false)) << bit;
-                EXPECT_EQ(series.value ^ SWR_ICRC_ACK_REQ_FLIP, crc_of(psn + i, ip_id + i, true));
+                EXPECT_EQ(series.value ^ swr_icrc_flips[xrc].ack_req,
+                          crc_of(psn + i, ip_id + i, true));
             }
         }
     }

@@ -19,6 +19,10 @@ std::map<u32, std::pair<u32, bool>> known_opcodes() {
     };
     for (u32 i = 0; i < std::size(of_messages); i++)
         known[i] = known[0x20 + i] = {of_messages[i], true};
+    // XRC's requests have an XRCETH.
+    for (u32 i = 0; i <= 0x17; i++)
+        if (known.contains(i))
+            known[0xa0 + i] = {known[i].first + (i < 0x0d || i > 0x12 ? 4 : 0), known[i].second};
     return known;
 }
 
@@ -77,6 +81,7 @@ TEST(Parser, BuildsWhatItParsedForEveryOpcode) {
         header[4] = opcode == 0x81 ? 0x40 : 0;
         header[8] &= 0x80;
         if (opcode == 0x64 || opcode == 0x65) header[16] = 0;
+        if (swr_opcodes[opcode].flags & SWR_HAS_XRCETH) header[12] = 0;
         if (opcode == 0x1c) put_unaligned_be32(0x12, &header[12]);
         ASSERT_TRUE(swr_pkt_parse(&pkt, header.data(), header.size() + 4));
         swr_pkt_build(&pkt, built.data());
@@ -104,6 +109,16 @@ TEST(Fields, AtomicRequestAndAnswer) {
     pkt = parse_and_rebuild("12 40 ffff 00000001 00000002  1f000007 0100000000000009");
     EXPECT_EQ(std::tie(pkt.syndrome, pkt.msn, pkt.value),
               std::tuple(0x1f, 7U, 0x0100000000000009U));
+}
+
+TEST(Fields, XrcRequestAndAck) {
+    swr_pkt pkt = parse_and_rebuild(
+        "ab 40 ffff 00000001 00000002  00abcdef  0000000000000008 00000003 00000004  00000005", 4);
+    Bytes ack(SWR_ACK_LEN);
+
+    EXPECT_EQ(std::tie(pkt.srqn, pkt.va, pkt.rkey, pkt.imm), std::tuple(0xabcdefU, 8U, 3U, 5U));
+    swr_ack_build(ack.data(), SWR_SERVICE_XRC, 1, 2, 0x1f, 7);
+    EXPECT_EQ(ack, from_hex("b1 40 ffff 00000001 00000002  1f000007"));
 }
 
 TEST(Fields, Datagram) {

@@ -46,17 +46,17 @@ struct Snapshot : testing::Test {
             memcpy(&slot[at], &sge, sizeof(sge));
     }
 
-    std::set<u32> accepted_opcodes(u8 type) {
+    std::set<u32> accepted_opcodes(swr_qp_type type, bool xrc = false, bool kernel = false) {
         std::set<u32> accepted;
 
-        limits.type = type;
+        limits.opcodes = swr_send_opcodes(type, xrc, kernel);
         wr.flush.type = 1;
         for (u32 opcode = 0; opcode < 256; opcode++)
             if (!send(opcode, 0, 2).status) accepted.insert(opcode);
         return accepted;
     }
 
-    swr_send_limits limits{2, 60, SWR_QP_RC, false, false};
+    swr_send_limits limits{2, 60, swr_send_opcodes(SWR_QP_RC, false, false), false, false};
     swroce_send_wqe wr{};
     Bytes copy;
 };
@@ -65,8 +65,8 @@ TEST_F(Snapshot, EachTransportHasItsOpcodes) {
     EXPECT_EQ(accepted_opcodes(SWR_QP_RC), (std::set<u32>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 14, 15}));
     EXPECT_EQ(accepted_opcodes(SWR_QP_UC), (std::set<u32>{0, 1, 2, 3, 7, 8}));
     EXPECT_EQ(accepted_opcodes(SWR_QP_UD), (std::set<u32>{2, 3}));
-    limits.kernel = true;
-    EXPECT_TRUE(accepted_opcodes(SWR_QP_RC).contains(SWR_WR_REG_MR));
+    EXPECT_EQ(accepted_opcodes(SWR_QP_RC, true), (std::set<u32>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));
+    EXPECT_TRUE(accepted_opcodes(SWR_QP_RC, false, true).contains(SWR_WR_REG_MR));
 }
 
 TEST_F(Snapshot, CountsAndFlagsAreBounded) {

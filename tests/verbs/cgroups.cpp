@@ -101,6 +101,35 @@ TEST_F(Cgroups, PageListsAreCharged) {
     });
 }
 
+TEST_F(Cgroups, DeviceMemoryIsCharged) {
+    in_child([this] {
+        ibv_alloc_dm_attr attr = {.length = 4 * kMiB};
+
+        join();
+        ibv_dm* dm = check(ibv_alloc_dm(near.context(), &attr), "ibv_alloc_dm");
+        expect_charged(4 * kMiB);
+        set("memory.max", "7M");
+        EXPECT_EQ(error_of(ibv_alloc_dm(near.context(), &attr)), ENOMEM);
+        EXPECT_EQ(ibv_free_dm(dm), 0);
+        expect_refunded();
+    });
+}
+
+// A workqueue brings them in. Each has a page of our table, and one of the process's, to itself.
+TEST_F(Cgroups, TablesOfPagesOnDemandAreCharged) {
+    if (getpagesize() != 4 * kKiB) GTEST_SKIP() << "with larger pages a table covers more";
+    in_child([this] {
+        join();
+        const Region sparse(far.pd(), 512 * kMiB, kOnDemand, MAP_NORESERVE);
+        const Link link(near, far);
+
+        madvise(sparse.all().data(), sparse.all().size(), MADV_NOHUGEPAGE);
+        for (size_t at = 0; at < sparse.all().size(); at += 2 * kMiB)
+            ASSERT_TRUE(succeeded(link.a.run(write_to(sparse.at(at))), IBV_WC_RDMA_WRITE));
+        expect_charged(2 * kMiB);
+    });
+}
+
 // The child must get an error, and not be killed for want of memory.
 TEST_F(Cgroups, QueuePastMemoryMaxIsRefused) {
     in_child([this] {

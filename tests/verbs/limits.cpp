@@ -34,7 +34,7 @@ TEST_F(Limits, AreReported) {
     ibv_port_attr port = {};
 
     EXPECT_EQ(device.max_sge, 32);
-    EXPECT_EQ(device.max_qp_wr, 16'384);
+    EXPECT_EQ(device.max_qp_wr, 32'768);
     EXPECT_GE(device.max_cqe, 1 << 20);
     EXPECT_GE(device.max_qp, 65'536);
     EXPECT_NE(device.atomic_cap, IBV_ATOMIC_NONE);
@@ -56,12 +56,12 @@ TEST_F(Limits, OneMoreIsRefused) {
     };
     ibv_srq_init_attr srq = {.attr = {static_cast<uint32_t>(device.max_srq_wr) + 1, 1}};
 
-    EXPECT_EQ(error_of_qp({depth, depth, sges, sges, 512}), 0);
+    EXPECT_EQ(error_of_qp({depth, depth, sges, sges, 1024}), 0);
     EXPECT_EQ(error_of_qp({depth + 1, 1, 1, 1, 0}), EINVAL);
     EXPECT_EQ(error_of_qp({1, depth + 1, 1, 1, 0}), EINVAL);
     EXPECT_EQ(error_of_qp({1, 1, sges + 1, 1, 0}), EINVAL);
     EXPECT_EQ(error_of_qp({1, 1, 1, sges + 1, 0}), EINVAL);
-    EXPECT_EQ(error_of_qp({1, 1, 1, 1, 513}), EINVAL);
+    EXPECT_EQ(error_of_qp({1, 1, 1, 1, 1025}), EINVAL);
     EXPECT_EQ(error_of_qp({UINT32_MAX, UINT32_MAX, 1, 1, UINT32_MAX}), EINVAL);
     EXPECT_EQ(error_of_cq(device.max_cqe + 1, 0), EINVAL);
     EXPECT_EQ(error_of_cq(0, 0), EINVAL);
@@ -86,19 +86,26 @@ TEST_F(Limits, ThirtyTwoScatterEntries) {
         EXPECT_TRUE(same(local.part(i * 1000, 333), remote.part((31 - i) * 1000, 333))) << i;
 }
 
+TEST_F(Limits, LongestInlineData) {
+    const Link link(near, far, {.mtu = IBV_MTU_256, .inline_size = 1024});
+
+    transfer(link, IBV_WR_SEND, 1024, IBV_SEND_INLINE);
+    transfer(link, IBV_WR_RDMA_WRITE, 1024, IBV_SEND_INLINE);
+}
+
 TEST_F(Limits, DeepestQueuesIntoTheLargestCq) {
-    constexpr uint64_t kDepth = 16'384;
+    constexpr uint64_t kDepth = 32'768;
     const Completions largest(far.context(), 1 << 20);
     const Link link(near, {.depth = kDepth}, far, {.depth = kDepth, .completions = &largest});
-    const Request request = {.sges = {local.sge(0, 8)}, .flags = 0};
+    const Request request = {.sges = {local.sge(0, 4)}, .flags = 0};
     std::vector<ibv_send_wr> chain(kDepth, request.work());
     Sges sges(kDepth);
     ibv_send_wr* bad = nullptr;
 
     fill(local.all());
     for (uint64_t i = 0; i < kDepth; i++) {
-        link.b.receive({remote.sge(8 * i, 8)}, i);
-        sges[i] = local.sge(8 * i, 8);
+        link.b.receive({remote.sge(4 * i, 4)}, i);
+        sges[i] = local.sge(4 * i, 4);
         chain[i].sg_list = &sges[i];
         chain[i].next = i + 1 < kDepth ? &chain[i + 1] : nullptr;
     }

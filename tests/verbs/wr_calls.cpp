@@ -213,6 +213,14 @@ TEST_F(WrCalls, Flush) {
     ASSERT_TRUE(succeeded(capable.a.next(), IBV_WC_FLUSH));
     EXPECT_TRUE(same(local.part(0, 64), flushable.all()));
     EXPECT_TRUE(failed(capable.a.next(), IBV_WC_REM_ACCESS_ERR));
+
+    const Link other(near, far,
+                     {.access = IBV_ACCESS_FLUSH_GLOBAL, .wr_calls = IBV_QP_EX_WITH_FLUSH});
+    qp = start(other.a);
+    ibv_wr_flush(qp, flushable.mr->rkey, flushable.address(), 64, IBV_FLUSH_PERSISTENT,
+                 IBV_FLUSH_RANGE);
+    ASSERT_EQ(ibv_wr_complete(qp), 0);
+    EXPECT_TRUE(failed(other.a.next(), IBV_WC_REM_ACCESS_ERR));
 #else
     GTEST_SKIP() << "this libibverbs has no ibv_wr_flush()";
 #endif

@@ -52,6 +52,12 @@ public:
         return *this;
     }
 
+    // More than eight bytes of input.
+    Method& array(uint16_t id, const void* bytes, uint16_t length) {
+        add(id, length).data = address_of(bytes);
+        return *this;
+    }
+
     template <class T>
     Method& out(uint16_t id, T& value) {
         add(id, sizeof(T)).data = address_of(&value);

@@ -60,16 +60,22 @@ int query_device(ibv_context* context, const ibv_query_device_ex_input* input,
     if ((input && input->comp_mask) || attr_size < sizeof(attr->orig_attr)) return report(EINVAL);
 
     ib_uverbs_ex_query_device_resp response = {};
+    swroce_query_device_resp ours = {};
     if (const int error =
             command(context, IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_QUERY_DEVICE,
-                    ib_uverbs_ex_query_device{}, &response))
+                    ib_uverbs_ex_query_device{}, &response, &ours))
         return error;
 
+    const auto& paging = response.odp_caps.per_transport_caps;
     const ibv_device_attr_ex known = {
         .orig_attr = from_kernel(response.base),
+        .odp_caps = {response.odp_caps.general_caps,
+                     {paging.rc_odp_caps, paging.uc_odp_caps, paging.ud_odp_caps}},
         .completion_timestamp_mask = UINT64_MAX,
         .hca_core_clock = kClockKhz,
         .device_cap_flags_ex = response.device_cap_flags_ex,
+        .max_dm_size = response.max_dm_size,
+        .xrc_odp_caps = response.xrc_odp_caps,
         .phys_port_cnt_ex = response.base.phys_port_cnt,
     };
     // The caller may have been built against an older or a newer verbs.h.

@@ -49,6 +49,7 @@ struct Device {
 struct Mr {
     static constexpr int kRegistered = 0;
     static constexpr int kImported = 2;
+    static constexpr int kDmaBuf = 3;
 
     ibv_mr ibv;
     int origin;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "mr.h"
 
+#include <algorithm>
+
 #include "command.h"
 #include "libibverbs.h"
 
@@ -22,6 +24,47 @@ ibv_mr* reg_mr(ibv_pd* pd, void* address, size_t length, uint64_t iova, int acce
            .origin = lib::Mr::kRegistered,
            .access = access};
     return &mr.release()->ibv;
+}
+
+ibv_mr* reg_dmabuf_mr(ibv_pd* pd, uint64_t offset, size_t length, uint64_t iova, int fd,
+                      int access) {
+    auto mr = make<lib::Mr>();
+    Method<9> method(UVERBS_OBJECT_MR, UVERBS_METHOD_REG_DMABUF_MR);
+
+    if (!mr || method.create(UVERBS_ATTR_REG_DMABUF_MR_HANDLE)
+                   .handle(UVERBS_ATTR_REG_DMABUF_MR_PD_HANDLE, pd->handle)
+                   .in(UVERBS_ATTR_REG_DMABUF_MR_OFFSET, offset)
+                   .in(UVERBS_ATTR_REG_DMABUF_MR_LENGTH, length)
+                   .in(UVERBS_ATTR_REG_DMABUF_MR_IOVA, iova)
+                   .in(UVERBS_ATTR_REG_DMABUF_MR_FD, fd)
+                   .in(UVERBS_ATTR_REG_DMABUF_MR_ACCESS_FLAGS, access)
+                   .out(UVERBS_ATTR_REG_DMABUF_MR_RESP_LKEY, mr->ibv.lkey)
+                   .out(UVERBS_ATTR_REG_DMABUF_MR_RESP_RKEY, mr->ibv.rkey)
+                   .run(pd->context))
+        return nullptr;
+    mr->ibv.handle = method.created();
+    mr->origin = lib::Mr::kDmaBuf;
+    return &mr.release()->ibv;
+}
+
+int advise_mr(ibv_pd* pd, ibv_advise_mr_advice advice, uint32_t flags, ibv_sge* list,
+              uint32_t count) {
+    // The ioctl has 16 bits for the length of an attribute.
+    constexpr uint32_t kMost = UINT16_MAX / sizeof(ibv_sge);
+
+    if (!count) return report(EINVAL);
+    for (uint32_t done = 0, part = 0; done < count; done += part) {
+        part = std::min(count - done, kMost);
+        if (const int error = Method<4>(UVERBS_OBJECT_MR, UVERBS_METHOD_ADVISE_MR)
+                                  .handle(UVERBS_ATTR_ADVISE_MR_PD_HANDLE, pd->handle)
+                                  .constant(UVERBS_ATTR_ADVISE_MR_ADVICE, advice)
+                                  .in(UVERBS_ATTR_ADVISE_MR_FLAGS, flags)
+                                  .array(UVERBS_ATTR_ADVISE_MR_SGE_LIST, list + done,
+                                         static_cast<uint16_t>(part * sizeof(ibv_sge)))
+                                  .run(pd->context))
+            return error;
+    }
+    return 0;
 }
 
 int rereg_mr(ibv_mr* ibv, int flags, ibv_pd* pd, void* address, size_t length, int access) {

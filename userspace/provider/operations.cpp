@@ -8,6 +8,7 @@
 #include "context.h"
 #include "cq.h"
 #include "device.h"
+#include "dm.h"
 #include "lock.h"
 #include "mr.h"
 #include "mw.h"
@@ -16,6 +17,7 @@
 #include "refusal.h"
 #include "send.h"
 #include "srq.h"
+#include "xrcd.h"
 
 namespace swroce {
 namespace {
@@ -39,6 +41,12 @@ void bind_published(Operations& operations, ibv_context* context) {
     REPORT(reg_mr, REG_MR, ops._compat_reg_mr);
     REPORT(rereg_mr, REREG_MR, ops._compat_rereg_mr);
     REPORT(dereg_mr, DEREG_MR, ops._compat_dereg_mr);
+    REPORT(advise_mr, ADVISE_MR, extended.advise_mr);
+    REPORT(alloc_dm, ALLOC_DM, extended.alloc_dm);
+    BIND(free_dm, extended.free_dm);
+    REPORT(reg_dm_mr, REG_MR, extended.reg_dm_mr);
+    REPORT(open_xrcd, OPEN_XRCD, extended.open_xrcd);
+    BIND(close_xrcd, extended.close_xrcd);
     REPORT(alloc_mw, ALLOC_MW, ops.alloc_mw);
     BIND(bind_mw, ops.bind_mw);
     BIND(dealloc_mw, ops.dealloc_mw);
@@ -50,12 +58,15 @@ void bind_published(Operations& operations, ibv_context* context) {
     BIND(poll_cq, ops.poll_cq);
     BIND(req_notify_cq, ops.req_notify_cq);
     REPORT(create_srq, CREATE_SRQ, ops._compat_create_srq);
+    REPORT(create_srq_ex, CREATE_SRQ, extended.create_srq_ex);
+    BIND(get_srq_num, extended.get_srq_num);
     REPORT(modify_srq, MODIFY_SRQ, ops._compat_modify_srq);
     BIND(query_srq, ops._compat_query_srq);
     REPORT(destroy_srq, DESTROY_SRQ, ops._compat_destroy_srq);
     BIND(post_srq_recv, ops.post_srq_recv);
     REPORT(create_qp, CREATE_QP, ops._compat_create_qp);
     REPORT(create_qp_ex, CREATE_QP, extended.create_qp_ex);
+    REPORT(open_qp, CREATE_QP, extended.open_qp);
     REPORT(modify_qp, MODIFY_QP, ops._compat_modify_qp);
     BIND(query_qp, ops._compat_query_qp);
     REPORT(destroy_qp, DESTROY_QP, ops._compat_destroy_qp);
@@ -70,6 +81,7 @@ void bind_published(Operations& operations, ibv_context* context) {
 void bind_called(Operations& operations, ibv_context* context) {
     ibv_pd pd = {.context = context};
     lib::Mr mr = {.ibv = {.context = context}};
+    ibv_dm dm = {.context = context};
     ibv_port_attr port = {};
     ibv_cq_init_attr_ex cq = {};
 
@@ -81,6 +93,11 @@ void bind_called(Operations& operations, ibv_context* context) {
     BIND(unimport_pd, ibv_unimport_pd(&pd));
     BIND(import_mr, ibv_import_mr(&pd, 0));
     BIND(unimport_mr, ibv_unimport_mr(&mr.ibv));
+    BIND(import_dm, ibv_import_dm(context, 0));
+    BIND(unimport_dm, ibv_unimport_dm(&dm));
+    operations.bind("reg_dmabuf_mr",
+                    Probe::slot_reached_by([&] { ibv_reg_dmabuf_mr(&pd, 0, 0, 0, -1, 0); }),
+                    Reporting<SWROCE_VERB_REG_MR, reg_dmabuf_mr>::call);
     BIND(free_context, ibv_close_device(context));
 #undef BIND
 }

@@ -18,10 +18,11 @@ int Poster::refuse(int error, const Cause& cause) const {
 int Poster::admit_slowly(uint32_t flags) const {
     if (flags & SWROCE_RING_DEAD) return EIO;
     if (!qp_) return reject({SWROCE_REASON_REFUSED});
-    if (flags & SWROCE_RING_CLOSED)
-        return reject({qp_->srq && verb_ == SWROCE_VERB_POST_RECV ? SWROCE_REASON_REFUSED
-                                                                  : SWROCE_REASON_WRONG_STATE,
-                       qp_->state});
+    if (flags & SWROCE_RING_CLOSED) {
+        const bool has_queue =
+            verb_ == SWROCE_VERB_POST_RECV ? qp_->recv_cq && !qp_->srq : qp_->send_cq != nullptr;
+        return reject({has_queue ? SWROCE_REASON_WRONG_STATE : SWROCE_REASON_REFUSED, qp_->state});
+    }
 
     return Method<2>(UVERBS_OBJECT_QP, SWROCE_METHOD_QP_ASK)
         .constant(SWROCE_ATTR_QP_ASK_QPN, qp_->qp_num)

@@ -39,7 +39,7 @@ struct Qp {
     int announce(uint32_t flags) {
         if (flags & SWROCE_RING_LINGER) {
             as<Cq>(ibv().send_cq).doorbell.owe(ibv().context, ibv().qp_num);
-            if (flags & SWROCE_RING_STRICT) [[unlikely]]
+            if (flags & SWROCE_RING_STRICT && ibv().recv_cq) [[unlikely]]
                 as<Cq>(ibv().recv_cq).doorbell.owe(ibv().context, ibv().qp_num);
         }
         return flags & SWROCE_RING_DOORBELL ? ring_doorbell() : 0;
@@ -56,6 +56,7 @@ struct Qp {
 // qp.cpp
 ibv_qp* create_qp(ibv_pd* pd, ibv_qp_init_attr* init);
 ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* init);
+ibv_qp* open_qp(ibv_context* context, ibv_qp_open_attr* attr);
 int destroy_qp(ibv_qp* ibv);
 void discard_completions(ibv_qp& qp);
 int attach_mcast(ibv_qp* ibv, const ibv_gid* gid, uint16_t lid);

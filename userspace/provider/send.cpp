@@ -30,14 +30,16 @@ int encode(swroce_send_wqe& wqe, const ibv_send_wr& request, Qp& qp) {
     if (in_set(kWriteOpcodes | opcode_set(SWROCE_WR_READ), request.opcode)) {
         wqe.rdma.addr = wr.rdma.remote_addr;
         wqe.rdma.rkey = wr.rdma.rkey;
-        wqe.rdma.reserved = 0;
+        wqe.rdma.srqn = request.qp_type.xrc.remote_srqn;
     } else if (in_set(kInlineOpcodes, request.opcode)) {
-        if (qp.ibv().qp_type == IBV_QPT_UD &&
-            set_destination(wqe, wr.ud.ah, wr.ud.remote_qpn, wr.ud.remote_qkey))
+        if (qp.ibv().qp_type != IBV_QPT_UD)
+            wqe.rdma.srqn = request.qp_type.xrc.remote_srqn;
+        else if (set_destination(wqe, wr.ud.ah, wr.ud.remote_qpn, wr.ud.remote_qkey))
             return EINVAL;
     } else if (in_set(kFetchOpcodes, request.opcode)) {
         wqe.rdma = {.addr = wr.atomic.remote_addr,
                     .rkey = wr.atomic.rkey,
+                    .srqn = request.qp_type.xrc.remote_srqn,
                     .compare_add = wr.atomic.compare_add,
                     .swap = wr.atomic.swap};
     } else {

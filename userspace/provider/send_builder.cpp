@@ -48,7 +48,7 @@ void begin_remote(swroce_send_wqe* wqe, uint32_t rkey, uint64_t address, uint64_
     if (wqe) wqe->rdma = {.addr = address, .rkey = rkey, .compare_add = compare_add, .swap = swap};
 }
 
-// These three add to the request that was begun last.
+// These four add to the request that was begun last.
 void set_sge_list(ibv_qp_ex* ex, size_t count, const ibv_sge* list) {
     auto& qp = as<Qp>(ex);
     swroce_send_wqe* wqe = qp.batch.wqe;
@@ -77,6 +77,15 @@ void set_ud_address(ibv_qp_ex* ex, ibv_ah* ah, uint32_t qpn, uint32_t qkey) {
         reject(qp);
     else if (set_destination(*qp.batch.wqe, ah, qpn, qkey))
         reject(qp, {SWROCE_REASON_BAD_ADDRESS_HANDLE});
+}
+
+void set_srq_number(ibv_qp_ex* ex, uint32_t number) {
+    auto& qp = as<Qp>(ex);
+
+    if (!qp.batch.wqe || qp.ibv().qp_type != IBV_QPT_XRC_SEND)
+        reject(qp);
+    else if (in_set(kInlineOpcodes | kFetchOpcodes, qp.batch.wqe->opcode))
+        qp.batch.wqe->rdma.srqn = number;
 }
 
 void start(ibv_qp_ex* ex) {
@@ -155,7 +164,7 @@ void install_setters(ibv_qp_ex& calls) {
         set_inline_list(ex, 1, &buffer);
     };
     calls.wr_set_ud_addr = set_ud_address;
-    calls.wr_set_xrc_srqn = [](ibv_qp_ex* ex, uint32_t) { unsupported(ex); };
+    calls.wr_set_xrc_srqn = set_srq_number;
 }
 
 }  // namespace

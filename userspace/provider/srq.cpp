@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "context.h"
+#include "xrcd.h"
 
 namespace swroce {
 namespace {
@@ -14,20 +15,44 @@ int destroy_in_kernel(ibv_context* context, uint32_t handle, ib_uverbs_destroy_s
                    ib_uverbs_destroy_srq{.srq_handle = handle}, &response);
 }
 
+ibv_srq_type type_of(const ibv_srq_init_attr_ex& init) {
+    return init.comp_mask & IBV_SRQ_INIT_ATTR_TYPE ? init.srq_type : IBV_SRQT_BASIC;
+}
+
+int check(const ibv_srq_init_attr_ex& init) {
+    constexpr uint32_t kOfXrc = IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ;
+
+    if (init.comp_mask & ~(IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD | kOfXrc) ||
+        (type_of(init) != IBV_SRQT_BASIC && type_of(init) != IBV_SRQT_XRC))
+        return EOPNOTSUPP;
+    if (!(init.comp_mask & IBV_SRQ_INIT_ATTR_PD) || !init.pd) return EINVAL;
+    if (type_of(init) == IBV_SRQT_XRC && (~init.comp_mask & kOfXrc || !init.xrcd || !init.cq))
+        return EINVAL;
+    return 0;
+}
+
 }  // namespace
 
-ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
+ibv_srq* create_srq_ex(ibv_context* /*context*/, ibv_srq_init_attr_ex* init) {
+    if (const int error = check(*init)) return fail(error);
+
+    ibv_pd* pd = init->pd;
     auto srq = make<Srq>();
     if (!srq) return nullptr;
+    srq->ibv = {.context = pd->context,
+                .srq_context = init->srq_context,
+                .pd = pd,
+                .mutex = PTHREAD_MUTEX_INITIALIZER,
+                .cond = PTHREAD_COND_INITIALIZER};
 
     ibv_srq_attr granted = init->attr;
     swroce_create_srq_resp response = {};
-    Method<11> method(UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE);
+    Method<14> method(UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE);
 
     method.create(UVERBS_ATTR_CREATE_SRQ_HANDLE)
         .handle(UVERBS_ATTR_CREATE_SRQ_PD_HANDLE, pd->handle)
         .handle(UVERBS_ATTR_CREATE_SRQ_EVENT_FD, pd->context->async_fd)
-        .constant(UVERBS_ATTR_CREATE_SRQ_TYPE, IB_UVERBS_SRQT_BASIC)
+        .constant(UVERBS_ATTR_CREATE_SRQ_TYPE, type_of(*init))
         .in(UVERBS_ATTR_CREATE_SRQ_USER_HANDLE, address_of(srq.get()))
         .in(UVERBS_ATTR_CREATE_SRQ_MAX_WR, init->attr.max_wr)
         .in(UVERBS_ATTR_CREATE_SRQ_MAX_SGE, init->attr.max_sge)
@@ -35,6 +60,10 @@ ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
         .out(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, granted.max_wr)
         .out(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, granted.max_sge)
         .out(UVERBS_ATTR_UHW_OUT, response);
+    if (type_of(*init) == IBV_SRQT_XRC)
+        method.handle(UVERBS_ATTR_CREATE_SRQ_XRCD_HANDLE, as<Xrcd>(init->xrcd).handle)
+            .handle(UVERBS_ATTR_CREATE_SRQ_CQ_HANDLE, init->cq->handle)
+            .out(UVERBS_ATTR_CREATE_SRQ_RESP_SRQ_NUM, srq->number);
     if (method.run(pd->context)) return nullptr;
     srq->ibv.handle = method.created();
 
@@ -49,6 +78,23 @@ ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
     if (srq->domain.single_threaded()) srq->queue.lock.disable();
     init->attr = granted;
     return &srq.release()->ibv;
+}
+
+ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init) {
+    ibv_srq_init_attr_ex extended = {.srq_context = init->srq_context,
+                                     .attr = init->attr,
+                                     .comp_mask = IBV_SRQ_INIT_ATTR_PD,
+                                     .pd = pd};
+    ibv_srq* srq = create_srq_ex(pd->context, &extended);
+
+    init->attr = extended.attr;
+    return srq;
+}
+
+int get_srq_num(ibv_srq* ibv, uint32_t* number) {
+    if (!as<Srq>(ibv).number) return report(EOPNOTSUPP);
+    *number = as<Srq>(ibv).number;
+    return 0;
 }
 
 int modify_srq(ibv_srq* ibv, ibv_srq_attr* attr, int mask) {

@@ -12,9 +12,12 @@ struct Srq {
     ibv_srq ibv;
     ReceiveQueue queue;
     DomainRef domain;
+    uint32_t number;  // 0 unless it is of XRC
 };
 
 ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* init);
+ibv_srq* create_srq_ex(ibv_context* context, ibv_srq_init_attr_ex* init);
+int get_srq_num(ibv_srq* ibv, uint32_t* number);
 int modify_srq(ibv_srq* ibv, ibv_srq_attr* attr, int mask);
 int query_srq(ibv_srq* ibv, ibv_srq_attr* attr);
 int destroy_srq(ibv_srq* ibv);

@@ -34,8 +34,8 @@ constexpr uint32_t kFetchOpcodes =
 constexpr uint32_t kInlineOpcodes = kUdOpcodes | kWriteOpcodes | opcode_set(SWROCE_WR_SEND_INV);
 constexpr uint32_t kUcOpcodes =
     kUdOpcodes | kWriteOpcodes | opcode_set(SWROCE_WR_LOCAL_INV, SWROCE_WR_BIND_MW);
-constexpr uint32_t kRcOpcodes = kUcOpcodes | kInlineOpcodes | kFetchOpcodes |
-                                opcode_set(SWROCE_WR_FLUSH, SWROCE_WR_ATOMIC_WRITE);
+constexpr uint32_t kXrcOpcodes = kUcOpcodes | kInlineOpcodes | kFetchOpcodes;
+constexpr uint32_t kRcOpcodes = kXrcOpcodes | opcode_set(SWROCE_WR_FLUSH, SWROCE_WR_ATOMIC_WRITE);
 
 constexpr uint32_t kSendFlags =
     SWROCE_SEND_FENCE | SWROCE_SEND_SIGNALED | SWROCE_SEND_SOLICITED | SWROCE_SEND_INLINE;

@@ -18,6 +18,9 @@ constexpr Name kVerbNames[] = {
     {SWROCE_VERB_REREG_MR, "rereg_mr"},
     {SWROCE_VERB_ALLOC_MR, "alloc_mr"},
     {SWROCE_VERB_ALLOC_MW, "alloc_mw"},
+    {SWROCE_VERB_ALLOC_DM, "alloc_dm"},
+    {SWROCE_VERB_ADVISE_MR, "advise_mr"},
+    {SWROCE_VERB_OPEN_XRCD, "open_xrcd"},
     {SWROCE_VERB_CREATE_AH, "create_ah"},
     {SWROCE_VERB_CREATE_CQ, "create_cq"},
     {SWROCE_VERB_RESIZE_CQ, "resize_cq"},
@@ -84,7 +87,7 @@ constexpr Name kStateNames[] = {
     {IBV_QPS_SQD, "SQD"},     {IBV_QPS_SQE, "SQE"},   {IBV_QPS_ERR, "ERR"},
 };
 
-constexpr Name kServiceNames[] = {{0x00, "RC"}, {0x20, "UC"}, {0x60, "UD"}};
+constexpr Name kServiceNames[] = {{0x00, "RC"}, {0x20, "UC"}, {0x60, "UD"}, {0xa0, "XRC"}};
 
 constexpr Name kRightNames[] = {
     {IBV_ACCESS_LOCAL_WRITE, "LOCAL_WRITE"},

@@ -53,10 +53,11 @@ constexpr Reason kReasons[] = {
     {SWROCE_REASON_UNALIGNED_ATOMIC, "unaligned-atomic",
      "the target of an atomic is {value} bytes past a multiple of 8"},
     {SWROCE_REASON_UNSUPPORTED_FLUSH, "unsupported-flush",
-     "a FLUSH can be for global visibility only"},
+     "a FLUSH has no placement type or level that exists"},
     {SWROCE_REASON_TOO_MANY_READS, "too-many-reads",
      "{value} READs and atomics are outstanding, and max_dest_rd_atomic is {limit}"},
-    {SWROCE_REASON_NO_RECEIVE, "no-receive", "the receiver had no receive posted"},
+    {SWROCE_REASON_NO_RECEIVE, "no-receive",
+     "the receiver had no receive posted, or an on-demand page of its was absent"},
     {SWROCE_REASON_RECEIVE_TOO_SHORT, "receive-too-short",
      "at least {value} bytes came for a receive of {limit}"},
     {SWROCE_REASON_SENDER_MTU_SMALLER, "sender-mtu-smaller",
@@ -94,7 +95,7 @@ constexpr Reason kReasons[] = {
     {SWROCE_REASON_PEER_FAILED, "peer-failed",
      "the peer could not use its receive; if it has swroce, ask there"},
     {SWROCE_REASON_WAITING_FOR_RECEIVE, "waiting-for-receive",
-     "the peer has had no receive for {value} tries, and rnr_retry 7 waits for ever"},
+     "the peer has had no receive, or page, for {value} tries, and rnr_retry 7 waits for ever"},
     {SWROCE_REASON_NO_ANSWER, "no-answer",
      "the packets left and nothing came back, with timeout {value} and retry_cnt {limit}; try "
      "swroce doctor {peer}"},
@@ -154,6 +155,12 @@ constexpr Reason kReasons[] = {
      "it shares memory with a READ or atomic that is not complete, and has no IBV_SEND_FENCE"},
     {SWROCE_REASON_NEVER_STARTED, "never-started",
      "it was destroyed or reset before {value} of its requests had started"},
+    {SWROCE_REASON_NOT_MAPPED, "not-mapped",
+     "key {key} is on demand, and its process has nothing mapped at {address} that allows the "
+     "access"},
+    {SWROCE_REASON_UNKNOWN_SRQ, "unknown-srq", "the QP's XRC domain has no SRQ {value}"},
+    {SWROCE_REASON_UNREACHABLE_BUFFER, "unreachable-buffer",
+     "the dma-buf is not known to stay where the CPU can reach it, as udmabuf's does"},
 };
 static_assert(std::size(kReasons) == SWROCE_REASON_MAX);
 

@@ -18,7 +18,7 @@
 #define SWROCE_DRIVER_ID	0x5357
 
 #define SWROCE_MAX_SGE		32
-#define SWROCE_MAX_INLINE	512
+#define SWROCE_MAX_INLINE	1024
 #define SWROCE_MAX_MSG_SIZE	0x80000000U
 
 /*
@@ -142,11 +142,14 @@ struct swroce_send_wqe {
 		__u32 invalidate_rkey;
 	};
 	union {
-		/* WRITE, READ and the atomics */
+		/* WRITE, READ and the atomics; with XRC also the SENDs */
 		struct {
 			__aligned_u64 addr;
 			__u32 rkey;
-			__u32 reserved;
+			union {
+				__u32 reserved;
+				__u32 srqn;	/* with XRC */
+			};
 			__aligned_u64 compare_add;
 			__aligned_u64 swap;	/* or ATOMIC_WRITE's 8 bytes */
 		} rdma;
@@ -260,6 +263,14 @@ struct swroce_alloc_context_cmd {
 	__u32 reserved;
 };
 
+/*
+ * The response to a query of the device. It is optional, and a provider that has no
+ * room for it is not told of what it could not use: XRC.
+ */
+struct swroce_query_device_resp {
+	__aligned_u64 reserved;
+};
+
 enum {
 	SWROCE_CQ_TIMESTAMP	= 1 << 0,
 };
@@ -285,9 +296,10 @@ struct swroce_create_srq_resp {
 	struct swroce_ring_info ring;
 };
 
+/* An XRC receive QP has no driver data. */
 struct swroce_create_qp_resp {
 	struct swroce_ring_info sq;
-	struct swroce_ring_info rq;	/* none where the QP has an SRQ */
+	struct swroce_ring_info rq;	/* none with an SRQ or XRC */
 };
 
 struct swroce_create_ah_resp {
@@ -330,6 +342,20 @@ enum {
 	SWROCE_ATTR_DEVICE_REPORT_REFUSAL = 1 << 12,	/* a struct swroce_refusal */
 };
 
+/*
+ * A method of UVERBS_OBJECT_DM, which tells where device memory lies. It is the
+ * one entry of a ring whose header has no use, and as long as that ring's stride.
+ */
+enum {
+	SWROCE_METHOD_DM_LOCATE		= 1 << 12,
+};
+
+enum {
+	SWROCE_ATTR_DM_LOCATE_HANDLE	= 1 << 12,
+	SWROCE_ATTR_DM_LOCATE_RING,			/* a struct swroce_ring_info */
+};
+
+/* See SWROCE_METHOD_DEVICE_REPORT. */
 struct swroce_refusal {
 	__u32 verb;		/* enum swroce_verb */
 	__u32 reason;		/* enum swroce_reason */
@@ -351,6 +377,7 @@ SWROCE_ABI_SIZE(swroce_send_wqe, 48);
 SWROCE_ABI_SIZE(swroce_recv_wqe, 16);
 SWROCE_ABI_SIZE(swroce_cqe, 64);
 SWROCE_ABI_SIZE(swroce_alloc_context_cmd, 8);
+SWROCE_ABI_SIZE(swroce_query_device_resp, 8);
 SWROCE_ABI_SIZE(swroce_create_cq_cmd, 8);
 SWROCE_ABI_SIZE(swroce_create_cq_resp, 40);
 SWROCE_ABI_SIZE(swroce_create_srq_resp, 40);

@@ -20,6 +20,7 @@ class Row:
     operations: int
     target: float | None = None  # rxe's cost over swroce's
     link: str = USUAL
+    only: str | None = None  # the one driver that can do it
 
 
 ROWS = [
@@ -50,6 +51,13 @@ ROWS = [
     Row("send-64", "SEND 64 B, depth 1", "verb=send size=64 depth=1", 4096, 3),
     Row("read-64", "READ 64 B, depth 1", "verb=read size=64 depth=1", 4096, 3.4),
     Row("write-64-qps", "WRITE 64 B, depth 1, 4,096 QPs", "size=64 depth=1 qps=4096", 16384),
+    *(Row(f"{name}-{kind}", f"{title}, {what}", f"{shape} {option}", operations, only="swroce")
+      for kind, what, option in [("demand", "on demand", "pages=demand"),
+                                 ("xrc", "XRC", "service=xrc")]
+      for name, title, shape, operations in [
+          ("write-64k", "WRITE 64 KiB, depth 16", "size=65536", 512),
+          ("read-64k", "READ 64 KiB, depth 16", "verb=read size=65536", 512),
+          ("send-64", "SEND 64 B, depth 1", "verb=send size=64 depth=1", 4096)]),
     # Connection tracking cannot be switched off again, so this comes last.
     Row("write-64k-firewall", "WRITE 64 KiB, path MTU 1024, firewall", "mtu=1024", 256, None,
         "1500 on off firewall"),
@@ -87,7 +95,8 @@ def measure_with_profiles(run: Run, driver: str, rows: list[Row]) -> None:
 def measure(run: Run) -> None:
     for driver in run.drivers(*DRIVERS):
         rows = [row for row in ROWS
-                if run.wants(row.name) and not (driver == "tcp" and "qps=" in row.shape)]
+                if run.wants(row.name) and row.only in (None, driver)
+                and not (driver == "tcp" and "qps=" in row.shape)]
         if run.options.profile:
             measure_with_profiles(run, driver, rows)
         else:

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "../support/cm.h"
+#include "../support/xrc.h"
 #include "sweep.h"
 
 namespace verbs {
@@ -141,6 +142,78 @@ TEST_F(Allocations, RegisterRegion) {
                            "ibv_reg_mr"));
         });
         expect_write(link, {memory.address(), mr->rkey}, memory.all());
+    });
+}
+
+TEST_F(Allocations, RegisterAndPrefetchOnDemand) {
+    const Link link(near, far);
+
+    sweep(4, [&](Fault& fault) {
+        std::optional<Region> region;
+
+        fault.survive([&] {
+            ibv_sge all = region.emplace(far.pd(), 20 * kKiB, kOnDemand).sge();
+
+            check(ibv_advise_mr(far.pd(), IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
+                                IBV_ADVISE_MR_FLAG_FLUSH, &all, 1),
+                  "ibv_advise_mr");
+        });
+        expect_write(link, region->at(0), region->all());
+    });
+}
+
+// The post finds no memory for its page-in.
+TEST_F(Allocations, PostFromAnAbsentPage) {
+    const Region source(near.pd(), 5000, kOnDemand);
+
+    sweep(0, [&](Fault& fault) {
+        const Link link(near, far);
+
+        source.discard();
+        fill(source.all());
+        EXPECT_EQ(fault.during([&] {
+            link.a.post({IBV_WR_RDMA_WRITE, {source.sge()}, remote.at(0)});
+        }),
+                  0);
+        ASSERT_TRUE(succeeded(link.a.next(), IBV_WC_RDMA_WRITE));
+        EXPECT_TRUE(same(source.all(), remote.part(0, 5000)));
+    });
+}
+
+TEST_F(Allocations, CreateXrcObjects) {
+    sweep(10, [this](Fault& fault) {
+        Xrcd domain;
+        std::optional<XrcQueue> queue;
+        std::optional<Endpoint> sender;
+
+        fault.survive([&] {
+            queue.reset();
+            domain = open_xrcd(far.context());
+            sender.emplace(near, queue.emplace(domain.get(), far.pd()).sender());
+        });
+        const Endpoint receiver(far, queue->receiver());
+        sender->connect_to(receiver);
+        receiver.connect_to(*sender);
+        transfer(*sender, receiver, IBV_WR_SEND, 100);
+    });
+}
+
+TEST_F(Allocations, AllocateDeviceMemory) {
+    const Link link(near, far);
+
+    sweep(3, [&](Fault& fault) {
+        Owned<ibv_dm, ibv_free_dm> dm;
+        Mr mr;
+
+        fault.survive([&] {
+            ibv_alloc_dm_attr attr = {.length = 100};
+
+            dm.reset(check(ibv_alloc_dm(far.context(), &attr), "ibv_alloc_dm"));
+            mr.reset(check(
+                ibv_reg_dm_mr(far.pd(), dm.get(), 0, 100, kFullAccess | IBV_ACCESS_ZERO_BASED),
+                "ibv_reg_dm_mr"));
+        });
+        EXPECT_TRUE(succeeded(link.a.run(write_to({0, mr->rkey})), IBV_WC_RDMA_WRITE));
     });
 }
 

@@ -36,6 +36,8 @@ Endpoint::Endpoint(const Device& device, const Options& options)
         .pd = options.pd ? options.pd : device.pd(),
         .send_ops_flags = options.wr_calls,
     };
+    if (options.xrcd) init.comp_mask = IBV_QP_INIT_ATTR_XRCD;
+    init.xrcd = options.xrcd;
     if (options.wr_calls) init.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
     qp_.reset(check(ibv_create_qp_ex(init.pd->context, &init), "ibv_create_qp"));
     granted_ = init.cap;
@@ -64,7 +66,8 @@ void Endpoint::to_rtr(const Endpoint& peer) const {
 
     if (options_.type != IBV_QPT_UD)
         mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
-    if (options_.type == IBV_QPT_RC) mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+    if (options_.type == IBV_QPT_RC || options_.type == IBV_QPT_XRC_RECV)
+        mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
     check(ibv_modify_qp(qp(), &attr, mask), "moving to RTR");
 }
 
@@ -77,7 +80,8 @@ void Endpoint::to_rts() const {
                         .rnr_retry = options_.rnr_retries};
     int mask = IBV_QP_STATE | IBV_QP_SQ_PSN;
 
-    if (options_.type == IBV_QPT_RC)
+    if (options_.type == IBV_QPT_XRC_RECV) mask |= IBV_QP_TIMEOUT;
+    if (options_.type == IBV_QPT_RC || options_.type == IBV_QPT_XRC_SEND)
         mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC;
     check(ibv_modify_qp(qp(), &attr, mask), "moving to RTS");
 }
@@ -105,6 +109,8 @@ ibv_qp_attr Endpoint::query() const {
 int Endpoint::try_post(const Request& request) const {
     ibv_send_wr wr = request.work();
     ibv_send_wr* bad = nullptr;
+
+    wr.qp_type.xrc.remote_srqn = request.srqn ? request.srqn : options_.srqn;
     const int error = ibv_post_send(qp(), &wr, &bad);
 
     check(!error || bad == &wr ? 0 : EPROTO, "a failed ibv_post_send left bad_wr unset");

@@ -39,6 +39,9 @@ struct Options {
     ibv_pd* pd = nullptr;
     const Completions* completions = nullptr;
     ibv_srq* srq = nullptr;
+    // Of an XRC receive QP, and the SRQ that a send QP's requests name unless they name another.
+    ibv_xrcd* xrcd = nullptr;
+    uint32_t srqn = 0;
 };
 
 struct Request {
@@ -54,6 +57,7 @@ struct Request {
     ibv_ah* ah = nullptr;
     uint32_t qpn = 0;
     uint32_t qkey = kQkey;
+    uint32_t srqn = 0;
 
     // Points into this request.
     ibv_send_wr work() const;

@@ -47,6 +47,10 @@ Memory::~Memory() {
     munmap(bytes_.data(), bytes_.size());
 }
 
+void Memory::discard() const {
+    check(madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED), "madvise");
+}
+
 Region::Region(ibv_pd* pd, size_t size, int access, int mmap_flags)
     : Memory(size, mmap_flags),
       mr(check(ibv_reg_mr(pd, all().data(), size, access), "ibv_reg_mr")) {}

@@ -16,6 +16,7 @@ using Mr = Owned<ibv_mr, ibv_dereg_mr>;
 constexpr int kRemoteAccess =
     IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
 constexpr int kFullAccess = kRemoteAccess | IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND;
+constexpr int kOnDemand = kFullAccess | IBV_ACCESS_ON_DEMAND;
 
 // Bytes that are never zero, and differ from those of any earlier call.
 void fill(Bytes bytes);
@@ -35,6 +36,8 @@ public:
     uint64_t address(size_t offset = 0) const {
         return reinterpret_cast<uintptr_t>(bytes_.data()) + offset;
     }
+    // Zeroes them again by throwing them away, so that no page is behind them.
+    void discard() const;
     uint64_t& word(size_t index) const { return reinterpret_cast<uint64_t*>(bytes_.data())[index]; }
 
 private:

@@ -27,7 +27,7 @@ void write_text(const std::string& path, const std::string& text) {
 
 int64_t read_field(const std::string& path, const std::string& name) {
     const std::string text = "\n" + read_text(path);
-    const size_t at = text.find("\n" + name + " ");
+    const size_t at = std::min(text.find("\n" + name + " "), text.find("\n" + name + "\t"));
 
     if (at == std::string::npos) throw std::runtime_error("no " + name + " in " + path);
     return std::stoll(text.substr(at + 1 + name.size()));

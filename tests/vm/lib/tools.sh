@@ -42,20 +42,23 @@ run_rping() {
 	equal "$(grep -c '^ping data: rdma-ping-' "$scratch/rping")" "$5"
 }
 
-# run_pingpong CLIENT SERVER FAMILY PROGRAM SIZE COUNT
+# run_pingpong CLIENT SERVER FAMILY PROGRAM SIZE COUNT [OPTION...]
 run_pingpong() {
-	local common=("$4" -c -s "$5" -n "$6" -p "$port")
+	local common=("$4" -s "$5" -n "$6" -p "$port" "${@:7}")
+	local result=success
+	# There, -c is the number of clients.
+	[[ $4 == ibv_xsrq_pingpong ]] || common+=(-c) result="$6 iters in"
 	local server=("${common[@]}" -d "${device[$2]}" -g "${gid_index[$2$3]}")
 	local client=("${common[@]}" -d "${device[$1]}" -g "${gid_index[$1$3]}" "${rendezvous[$2]}")
 
 	converse "$1" "$2" tcp_listens $((2 * $5 * $6))
-	contains "$output" "$6 iters in"
+	contains "$output" "$result"
 	[[ $(<"$scratch/server") != *"invalid data"* ]]
 }
 
-# run_perftest CLIENT SERVER FAMILY PROGRAM SIZE COUNT
+# run_perftest CLIENT SERVER FAMILY PROGRAM SIZE COUNT [OPTION...]
 run_perftest() {
-	local common=("$4" -F -n "$6" -p "$port")
+	local common=("$4" -F -n "$6" -p "$port" "${@:7}")
 	[[ $4 == ib_atomic_* ]] || common+=(-s "$5")
 	local server=("${common[@]}" -d "${device[$2]}" -x "${gid_index[$2$3]}")
 	local client=("${common[@]}" -d "${device[$1]}" -x "${gid_index[$1$3]}" "${rendezvous[$2]}")
@@ -69,6 +72,16 @@ run_perftest() {
 check_tool() {
 	port=$((port + 1))
 	check "$@"
+}
+
+# check_paging_tools LABEL CLIENT SERVER FAMILY: perftest refuses atomics on demand.
+check_paging_tools() {
+	local ends=("$2" "$3" "$4") verb
+
+	for verb in write read send; do
+		check_tool "$1: ib_${verb}_bw --odp" \
+			run_perftest "${ends[@]}" "ib_${verb}_bw" 65536 16 --odp
+	done
 }
 
 # check_stock_tools LABEL CLIENT SERVER FAMILY
