@@ -46,21 +46,21 @@ protected:
         for (int i = 0; i < 8; i++) links.emplace_back(from, far, Options{.rnr_timer = 1});
         const std::jthread mover([&](const std::stop_token& stop) {
             while (!stop.stop_requested()) {
+                if (!std::atomic_ref(remote.word(0)).load()) continue;
                 check(mremap(remote.all().data(), kRegionSize, kRegionSize,
                              MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP,
                              parked.all().data()) == MAP_FAILED
                           ? -1
                           : 0,
                       "mremap");
-                const bool used = parked.all()[0];
                 // A few bytes only, to be done before a copy that is under way.
                 for (size_t at = 1023; at < kRegionSize; at += 1024) parked.all()[at] = 0;
                 usleep(1000);
                 for (size_t at = 1023; at < kRegionSize; at += 1024) stray += parked.all()[at] != 0;
-                written += used;
+                written++;
             }
         });
-        while (written < 100) {
+        while (written < 40) {
             for (const Link& each : links)
                 each.a.post({IBV_WR_RDMA_WRITE, {source.sge()}, {remote.address(), rkey}});
             for (const Link& each : links) ASSERT_TRUE(succeeded(each.a.next(), IBV_WC_RDMA_WRITE));

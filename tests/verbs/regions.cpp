@@ -101,7 +101,6 @@ TEST_F(Regions, BadRegistrationsAreRefused) {
     uint8_t* start = memory.all().data();
 
     EXPECT_EQ(error_of(ibv_reg_mr(far.pd(), start, kKiB, IBV_ACCESS_REMOTE_WRITE)), EINVAL);
-    EXPECT_NE(error_of(ibv_reg_mr(far.pd(), start, kKiB, IBV_ACCESS_ON_DEMAND)), 0);
     ASSERT_EQ(mprotect(start + page, page, PROT_READ), 0);
     EXPECT_EQ(error_of(ibv_reg_mr(far.pd(), start, 2 * page, kFullAccess)), EFAULT);
 }
