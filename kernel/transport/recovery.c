@@ -257,6 +257,17 @@ void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause)
 		swr_recovery_sending(conn, now);
 }
 
+/* An RNR NAK does not say what is missing, but some requests take no receive. */
+static void blame_rnr(struct swr_conn *conn)
+{
+	const struct swr_wqe *wqe = swr_host_send_wqe(conn, conn->req.head);
+
+	if (wqe->wr.opcode == SWROCE_WR_WRITE || swr_answer_to(wqe) != SWR_ANSWER_ACK)
+		swr_host_blame(conn, SWROCE_REASON_PEER_PAGING, 0, conn->attr.rnr_retry);
+	else
+		swr_host_blame(conn, SWROCE_REASON_NO_RECEIVE, 0, 0);
+}
+
 /*
  * The peer's timer is the least that we must wait. A QP that may wait for ever
  * adds a sixteenth of the time so far, so that a long wait costs no CPU.
@@ -272,7 +283,7 @@ void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer)
 
 	swr_count(conn, SWR_CNT_RNR_NAK);
 	if (!forever && req->rnr_retries++ >= conn->attr.rnr_retry) {
-		swr_host_blame(conn, SWROCE_REASON_NO_RECEIVE, 0, 0);
+		blame_rnr(conn);
 		swr_completer_fail(conn, SWROCE_WC_RNR_RETRY_EXC_ERR);
 		return;
 	}

@@ -183,6 +183,13 @@ TEST_F(OnDemand, UnmappedAddressIsAnAccessErrorWithItsReason) {
     expect_failure({IBV_WR_RDMA_WRITE, whole, remote.at(0)}, IBV_WC_LOC_PROT_ERR);
 }
 
+TEST_F(OnDemand, PeerThatWillNotWaitIsToldWhy) {
+    const ibv_wc wc = Link(near, far, {.rnr_retries = 0}).a.run(write_to(remote.at(0)));
+
+    EXPECT_TRUE(failed(wc, IBV_WC_RNR_RETRY_EXC_ERR));
+    EXPECT_EQ(wc.vendor_err, SWROCE_REASON_PEER_PAGING);
+}
+
 TEST_F(OnDemand, HoleBeyondTheMessageDoesNoHarm) {
     check(mprotect(&remote.all()[2 * page], page, PROT_NONE), "mprotect");
     link.b.receive({remote.sge()});

@@ -56,8 +56,7 @@ constexpr Reason kReasons[] = {
      "a FLUSH has no placement type or level that exists"},
     {SWROCE_REASON_TOO_MANY_READS, "too-many-reads",
      "{value} READs and atomics are outstanding, and max_dest_rd_atomic is {limit}"},
-    {SWROCE_REASON_NO_RECEIVE, "no-receive",
-     "the receiver had no receive posted, or an on-demand page of its was absent"},
+    {SWROCE_REASON_NO_RECEIVE, "no-receive", "the receiver had no receive posted"},
     {SWROCE_REASON_RECEIVE_TOO_SHORT, "receive-too-short",
      "at least {value} bytes came for a receive of {limit}"},
     {SWROCE_REASON_SENDER_MTU_SMALLER, "sender-mtu-smaller",
@@ -161,6 +160,8 @@ constexpr Reason kReasons[] = {
     {SWROCE_REASON_UNKNOWN_SRQ, "unknown-srq", "the QP's XRC domain has no SRQ {value}"},
     {SWROCE_REASON_UNREACHABLE_BUFFER, "unreachable-buffer",
      "the dma-buf is not known to stay where the CPU can reach it, as udmabuf's does"},
+    {SWROCE_REASON_PEER_PAGING, "peer-paging",
+     "an on-demand page of the peer's was absent for longer than rnr_retry {limit} waits"},
 };
 static_assert(std::size(kReasons) == SWROCE_REASON_MAX);
 
