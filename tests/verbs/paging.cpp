@@ -47,21 +47,19 @@ TEST_F(OnDemand, PagesThatArePresentCostNoFault) {
 
 // A packet that goes again after an RNR NAK, or for want of a page, was not lost with its batch.
 TEST_F(OnDemand, WaitingIsNoReasonToStopBatching) {
-    for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND}) {
-        const int sender = opcode == IBV_WR_RDMA_READ;
+    const auto fallbacks = [] {
+        return device_counter(0, "batch_fallbacks") + device_counter(1, "batch_fallbacks");
+    };
+    const uint64_t before = fallbacks();
 
+    for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND}) {
         for (int i = 0; i < 8; i++) {
             local.discard();
             remote.discard();
             transfer(link, opcode, 100'000);
         }
-        const uint64_t packets = device_counter(sender, "tx_packets");
-        const uint64_t batches = device_counter(sender, "tx_batches");
-        for (int i = 0; i < 8; i++) transfer(link, opcode, 100'000);
-        EXPECT_GT(device_counter(sender, "tx_packets") - packets,
-                  2 * (device_counter(sender, "tx_batches") - batches))
-            << opcode;
     }
+    EXPECT_EQ(fallbacks(), before);
 }
 
 TEST_F(OnDemand, AtomicIsDoneOnceWhicheverEndIsAbsent) {

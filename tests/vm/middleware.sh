@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # UCX, libfabric, Open MPI and the example programs, told nothing but device and transport.
-# vm 6.12: --kernel 6.12 --memory 2G
+# long vm 6.12: --kernel 6.12 --memory 2G
 # long vm strict: --kernel 6.12 --memory 2G --strict --env STRICT=1
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh

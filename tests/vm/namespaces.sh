@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Stock tools between two network namespaces, and on one device.
 # long vm 6.1: --kernel 6.1 --bare
-# vm 6.12: --kernel 6.12 --bare
+# long vm 6.12: --kernel 6.12 --bare
 # long vm debug: --kernel debug --bare --memory 2G --timeout 1200
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh

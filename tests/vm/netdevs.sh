@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Each kind of netdev, and containers; the cases are in tests/networks/.
-# vm 6.12: --kernel 6.12 --bare --nic virtio-net --nic e1000
+# long vm 6.12: --kernel 6.12 --bare --nic virtio-net --nic e1000
 # long vm 6.1: --kernel 6.1 --bare --nic virtio-net --nic e1000
 . tests/vm/lib/suite.sh
 

@@ -3,7 +3,7 @@
 # Order on two CPUs, and sharing the link and the CPU; the cases are in tests/sharing/.
 # vm two-cpus: --kernel 6.12 --bare --env CASES=*TwoCpus*
 # vm timed: --kernel 6.12 --bare --meter count --env COUNT_METER=1 --env CASES=Timed*
-# vm pages: --kernel debug --bare --env CASES=LargePagesFail.*
+# long vm pages: --kernel debug --bare --env CASES=LargePagesFail.*
 # long vm deep-switch: --kernel 6.12 --bare --meter count --env COUNT_METER=1 --env CASES=Deep*
 # long vm 6.1: --kernel 6.1 --bare --env CASES=*TwoCpus*
 # long vm timed-6.1: --kernel 6.1 --bare --meter count --env COUNT_METER=1 --env CASES=Timed*

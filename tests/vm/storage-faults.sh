@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # NVMe over Fabrics, strict at both ends, keeps its data whole through injected faults.
-# vm 6.12: --kernel 6.12 --strict
+# long vm 6.12: --kernel 6.12 --strict
 # long vm debug: --kernel debug --memory 2G --strict --timeout 1800
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh

@@ -3,7 +3,7 @@
 # Stock tools between two guests, over virtio-net.
 # long vm 6.1: --kernel 6.1 --cpus 1 --peer tests/vm/lib/agent
 # long vm strict: --kernel 6.12 --cpus 1 --strict --peer tests/vm/lib/agent
-# vm 6.12: --kernel 6.12 --cpus 1 --peer tests/vm/lib/agent
+# long vm 6.12: --kernel 6.12 --cpus 1 --peer tests/vm/lib/agent
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
 . tests/vm/lib/tools.sh

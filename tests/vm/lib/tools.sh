@@ -23,6 +23,8 @@ converse() {
 	eventually "$3" "$2" && output=$(on "$1" timeout $limit "${client[@]}" 2>&1) || status=$?
 	wait $pid || status=$?
 	printf '%s\n' "${server[*]}" "$(<"$scratch/server")" "${client[*]}" "${output-}"
+	# As it ends, rping closes its channel under its own thread, which can then exit with an error.
+	[[ ${output-} != *"rdma_get_cm_event: Bad file descriptor"* ]] || status=$((status % 255))
 	((status == 0)) || fail "exit status $status"
 
 	[[ $1 != "$2" ]] || return 0
