@@ -13,8 +13,8 @@
 use_namespaces rxe
 offloads "$OFFLOADS"
 for family in ${FAMILIES-4 6}; do
-	check_stock_tools "swroce calls rxe" b a $family
-	check_stock_tools "rxe calls swroce" a b $family
+	check_stock_tools "swroce calls rxe" b a "$family"
+	check_stock_tools "rxe calls swroce" a b "$family"
 done
 check "no packet was rejected" nothing_rejected b
 check "rmmod is clean" unloads_cleanly
