@@ -149,7 +149,7 @@ static int put_fault(struct sk_buff *skb, const struct swr_fault *fault)
 	return 0;
 }
 
-static int add(struct swr_device *dev, struct genl_info *info, struct sk_buff *reply)
+static int add(struct sk_buff *reply, struct genl_info *info, struct swr_device *dev)
 {
 	struct swr_fault *fault = kzalloc(sizeof(*fault), GFP_KERNEL_ACCOUNT);
 	struct swr_engine *engine = &dev->engine;
@@ -176,21 +176,7 @@ static int add(struct swr_device *dev, struct genl_info *info, struct sk_buff *r
 
 int swr_fault_add(struct sk_buff *request, struct genl_info *info)
 {
-	struct swr_device *dev = swr_genl_get_device(info);
-	struct sk_buff *reply;
-	int err;
-
-	if (IS_ERR(dev))
-		return PTR_ERR(dev);
-
-	reply = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	err = reply ? add(dev, info, reply) : -ENOMEM;
-	ib_device_put(&dev->ibdev);
-	if (err) {
-		nlmsg_free(reply);
-		return err;
-	}
-	return genlmsg_reply(reply, info);
+	return swr_genl_answer(info, add);
 }
 
 int swr_fault_clear(struct sk_buff *request, struct genl_info *info)

@@ -144,6 +144,26 @@ int swr_genl_end(struct sk_buff *skb, void *header, int err)
 	return err;
 }
 
+/* For a command that names a device and has a reply. */
+int swr_genl_answer(struct genl_info *info, swr_genl_answerer *answer)
+{
+	struct swr_device *dev = swr_genl_get_device(info);
+	struct sk_buff *reply;
+	int err;
+
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+
+	reply = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	err = reply ? answer(reply, info, dev) : -ENOMEM;
+	ib_device_put(&dev->ibdev);
+	if (err) {
+		nlmsg_free(reply);
+		return err;
+	}
+	return genlmsg_reply(reply, info);
+}
+
 /* Goes through the devices of the asker's namespace. */
 int swr_genl_dump(struct sk_buff *skb, struct netlink_callback *cb, swr_genl_dumper *dump_device)
 {

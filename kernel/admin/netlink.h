@@ -12,10 +12,15 @@
 typedef int swr_genl_dumper(struct sk_buff *skb, struct netlink_callback *cb,
 			    struct swr_device *dev);
 
+/* Does the command, and puts its one message in @reply. */
+typedef int swr_genl_answerer(struct sk_buff *reply, struct genl_info *info,
+			      struct swr_device *dev);
+
 struct swr_device *swr_genl_get_device(struct genl_info *info);
 void *swr_genl_begin(struct sk_buff *skb, const struct nlmsghdr *request, u32 portid,
 		     struct swr_device *dev);
 int swr_genl_end(struct sk_buff *skb, void *header, int err);
+int swr_genl_answer(struct genl_info *info, swr_genl_answerer *answer);
 int swr_genl_dump(struct sk_buff *skb, struct netlink_callback *cb, swr_genl_dumper *dump_device);
 
 /* settings.c */

@@ -75,27 +75,16 @@ static int put_settings(struct sk_buff *skb, struct swr_device *dev)
 	return 0;
 }
 
+static int answer(struct sk_buff *reply, struct genl_info *info, struct swr_device *dev)
+{
+	void *header = swr_genl_begin(reply, info->nlhdr, info->snd_portid, dev);
+
+	return swr_genl_end(reply, header, header ? put_settings(reply, dev) : -EMSGSIZE);
+}
+
 int swr_settings_get(struct sk_buff *request, struct genl_info *info)
 {
-	struct swr_device *dev = swr_genl_get_device(info);
-	struct sk_buff *reply;
-	int err = -ENOMEM;
-	void *header;
-
-	if (IS_ERR(dev))
-		return PTR_ERR(dev);
-
-	reply = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	if (reply) {
-		header = swr_genl_begin(reply, info->nlhdr, info->snd_portid, dev);
-		err = swr_genl_end(reply, header, header ? put_settings(reply, dev) : -EMSGSIZE);
-	}
-	ib_device_put(&dev->ibdev);
-	if (err) {
-		nlmsg_free(reply);
-		return err;
-	}
-	return genlmsg_reply(reply, info);
+	return swr_genl_answer(info, answer);
 }
 
 static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct swr_device *dev)

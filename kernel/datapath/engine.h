@@ -46,6 +46,11 @@ struct swr_engine {
 	u32 last_stray;			/* its QP number */
 };
 
+static inline struct swr_engine *swr_port_engine(struct swr_port *port)
+{
+	return container_of(port, struct swr_engine, port);
+}
+
 /* An address handle never changes, and is freed after a grace period. */
 struct swr_ah {
 	struct swr_entry entry;

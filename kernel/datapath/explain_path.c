@@ -17,7 +17,7 @@ struct swr_engine *swr_engine_of_peer(struct swr_qp *qp)
 	from = swr_address_find(av->net, av->ifindex, &av->src, av->v1);
 	to = from ? swr_address_find_local(av->net, l3mdev_master_ifindex_rcu(from->netdev),
 					   &av->dst, av->v1) : NULL;
-	return to ? container_of(to->port, struct swr_engine, port) : NULL;
+	return to ? swr_port_engine(to->port) : NULL;
 }
 
 /* The bytes from the IP header on of the request's longest packet, but for extension headers. */

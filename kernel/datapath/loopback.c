@@ -35,7 +35,7 @@ struct swr_qp *swr_loopback_peer(struct swr_qp *qp)
 	    !swr_setting(&address->port->settings, direct))
 		return NULL;
 
-	peer = swr_qp_find(container_of(address->port, struct swr_engine, port),
+	peer = swr_qp_find(swr_port_engine(address->port),
 			   swr_conn_attr(swr_qp_conn(qp))->dest_qpn);
 	if (peer && ((qp->watch | READ_ONCE(peer->watch)) & (SWR_WATCH_PACKETS | SWR_WATCH_STRICT)))
 		return NULL;

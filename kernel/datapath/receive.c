@@ -17,8 +17,7 @@ static noinline void drop(const struct swr_incoming *in, struct swr_qp *qp)
 		swr_report_wrong_source(qp, &in->pkt, &in->rx->from);
 	} else {
 		swr_port_count(port, SWR_CNT_RX_UNKNOWN_QP, 1);
-		swr_report_stray(container_of(port, struct swr_engine, port), &in->pkt,
-				 &in->rx->from);
+		swr_report_stray(swr_port_engine(port), &in->pkt, &in->rx->from);
 	}
 }
 
@@ -138,7 +137,7 @@ static bool feed_qp(struct swr_engine *engine, struct swr_incoming *in)
 
 void swr_rx_deliver(struct swr_rx *rx)
 {
-	struct swr_engine *engine = container_of(rx->to->port, struct swr_engine, port);
+	struct swr_engine *engine = swr_port_engine(rx->to->port);
 	struct swr_incoming in __uninitialized;
 
 	if (unlikely(READ_ONCE(engine->port.down)))

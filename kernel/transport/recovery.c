@@ -257,6 +257,21 @@ void swr_recovery_gap(struct swr_conn *conn, u64 now, enum swr_counter cause)
 		swr_recovery_sending(conn, now);
 }
 
+/* Everything in flight will go again at @until, and was not lost. */
+static void go_back_and_wait(struct swr_conn *conn, u64 until, bool for_pages)
+{
+	struct swr_requester *req = &conn->req;
+
+	swr_host_excuse_path(conn);
+	swr_go_back(conn);
+	req->retries = 0;
+	req->timeouts = 0;
+	req->retry_delay = 0;
+	req->not_ready = true;
+	req->awaits_pages = for_pages;
+	req->paused_until = until;
+}
+
 /* An RNR NAK does not say what is missing, but some requests take no receive. */
 static void blame_rnr(struct swr_conn *conn)
 {
@@ -291,29 +306,13 @@ void swr_recovery_rnr(struct swr_conn *conn, u64 now, u8 timer)
 		swr_host_blame(conn, SWROCE_REASON_WAITING_FOR_RECEIVE, LONG_RNR_WAIT, 0);
 		swr_host_report_request(conn, swr_host_send_wqe(conn, req->head));
 	}
-	swr_host_excuse_path(conn);
-	swr_go_back(conn);
-	conn->window.limits |= SWR_ALONE;
-	req->retries = 0;
-	req->timeouts = 0;
-	req->retry_delay = 0;
-	req->not_ready = true;
-	req->awaits_pages = false;
 	req->rnr_wait = max(rnr_wait_ns(timer), forever ? longer : 0);
-	req->paused_until = now + req->rnr_wait;
+	go_back_and_wait(conn, now + req->rnr_wait, false);
+	conn->window.limits |= SWR_ALONE;
 }
 
 /* A response has nowhere to go yet. That uses no retry: we ask again once its page is there. */
 void swr_recovery_await_pages(struct swr_conn *conn, u64 now)
 {
-	struct swr_requester *req = &conn->req;
-
-	swr_host_excuse_path(conn);
-	swr_go_back(conn);
-	req->retries = 0;
-	req->timeouts = 0;
-	req->retry_delay = 0;
-	req->not_ready = true;
-	req->awaits_pages = true;
-	req->paused_until = now + MAX_RNR_WAIT_NS;
+	go_back_and_wait(conn, now + MAX_RNR_WAIT_NS, true);
 }

@@ -2,24 +2,23 @@
 #include "wire/opcode.h"
 
 /* @extra counts the bytes of the headers that @flags puts after the BTH. */
-#define BARE(kind, extra, flags)	{ SWR_KIND_##kind, SWR_BTH_LEN + (extra), (flags) }
-#define LOADED(kind, extra, flags) \
-	{ SWR_KIND_##kind, SWR_BTH_LEN + (extra), (flags) | SWR_HAS_PAYLOAD }
+#define FORM(kind, extra, flags)	{ kind, SWR_BTH_LEN + (extra), (flags) }
+#define BARE(kind, extra, flags)	FORM(SWR_KIND_##kind, extra, flags)
+#define LOADED(kind, extra, flags)	FORM(SWR_KIND_##kind, extra, (flags) | SWR_HAS_PAYLOAD)
 
 #define RC(op)		(SWR_SERVICE_RC | SWR_OP_##op)
 #define UC(op)		(SWR_SERVICE_UC | SWR_OP_##op)
 #define UD(op)		(SWR_SERVICE_UD | SWR_OP_##op)
 
 /* XRC has the packets of RC, and an XRCETH in each request. */
-#define RC_FORM(kind, extra, flags)	{ kind, SWR_BTH_LEN + (extra), (flags) }
 #define XRC_FORM(kind, extra, flags) \
-	RC_FORM(kind, SWR_XRCETH_LEN + (extra), (flags) | SWR_HAS_XRCETH)
+	FORM(kind, SWR_XRCETH_LEN + (extra), (flags) | SWR_HAS_XRCETH)
 #define REQUEST(op, kind, ...)								\
-	[SWR_SERVICE_RC | SWR_OP_##op] = RC_FORM(SWR_KIND_##kind, __VA_ARGS__),		\
+	[SWR_SERVICE_RC | SWR_OP_##op] = FORM(SWR_KIND_##kind, __VA_ARGS__),		\
 	[SWR_SERVICE_XRC | SWR_OP_##op] = XRC_FORM(SWR_KIND_##kind, __VA_ARGS__)
 #define RESPONSE(op, kind, ...)								\
-	[SWR_SERVICE_RC | SWR_OP_##op] = RC_FORM(SWR_KIND_##kind, __VA_ARGS__),		\
-	[SWR_SERVICE_XRC | SWR_OP_##op] = RC_FORM(SWR_KIND_##kind, __VA_ARGS__)
+	[SWR_SERVICE_RC | SWR_OP_##op] = FORM(SWR_KIND_##kind, __VA_ARGS__),		\
+	[SWR_SERVICE_XRC | SWR_OP_##op] = FORM(SWR_KIND_##kind, __VA_ARGS__)
 
 const struct swr_opcode swr_opcodes[256] = {
 	REQUEST(SEND_FIRST, SEND, 0, SWR_FIRST | SWR_HAS_PAYLOAD),
