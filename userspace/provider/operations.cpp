@@ -86,19 +86,20 @@ void bind_called(Operations& operations, ibv_context* context) {
     ibv_cq_init_attr_ex cq = {};
 
 #define BIND(verb, call) operations.bind(#verb, Probe::slot_reached_by([&] { call; }), verb)
+#define REPORT(verb, name, use)                                  \
+    operations.bind(#verb, Probe::slot_reached_by([&] { use; }), \
+                    Reporting<SWROCE_VERB_##name, verb>::call)
     BIND(query_port, ibv_query_port(context, 1, &port));
-    operations.bind("create_cq_ex", Probe::slot_reached_by([&] { ibv_create_cq_ex(context, &cq); }),
-                    Reporting<SWROCE_VERB_CREATE_CQ, create_cq_ex>::call);
+    REPORT(create_cq_ex, CREATE_CQ, ibv_create_cq_ex(context, &cq));
     BIND(import_pd, ibv_import_pd(context, 0));
     BIND(unimport_pd, ibv_unimport_pd(&pd));
     BIND(import_mr, ibv_import_mr(&pd, 0));
     BIND(unimport_mr, ibv_unimport_mr(&mr.ibv));
     BIND(import_dm, ibv_import_dm(context, 0));
     BIND(unimport_dm, ibv_unimport_dm(&dm));
-    operations.bind("reg_dmabuf_mr",
-                    Probe::slot_reached_by([&] { ibv_reg_dmabuf_mr(&pd, 0, 0, 0, -1, 0); }),
-                    Reporting<SWROCE_VERB_REG_MR, reg_dmabuf_mr>::call);
+    REPORT(reg_dmabuf_mr, REG_MR, ibv_reg_dmabuf_mr(&pd, 0, 0, 0, -1, 0));
     BIND(free_context, ibv_close_device(context));
+#undef REPORT
 #undef BIND
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// The words that users read and type for the numbers of the verbs.
+// The words that users read and type for the numbers of the verbs and the module.
 #pragma once
 
 #include <cstdint>

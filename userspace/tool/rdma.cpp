@@ -7,6 +7,7 @@
 #include <span>
 
 #include "error.h"
+#include "names.h"
 #include "system.h"
 
 namespace swroce {
@@ -14,9 +15,8 @@ namespace {
 
 constexpr uint32_t kPort = 1;
 
-// In the order of the kernel's enum ib_qp_type and enum ib_qp_state.
+// In the order of the kernel's enum ib_qp_type.
 constexpr const char* kTypes[] = {"SMI", "GSI", "RC", "UC", "UD"};
-constexpr const char* kStates[] = {"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
 
 Message command(int number, int flags = 0) {
     return {RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, number), flags};
@@ -42,10 +42,11 @@ Figures driver_figures(const Attributes& attributes) {
 
 QueuePair to_queue_pair(const Attributes& entry) {
     const uint32_t pid = entry.number(RDMA_NLDEV_ATTR_RES_PID).value_or(0);
+    const auto state = entry.number(RDMA_NLDEV_ATTR_RES_STATE);
     return {
         .number = uint32_t(entry.number(RDMA_NLDEV_ATTR_RES_LQPN).value_or(0)),
         .type = name_of(entry.number(RDMA_NLDEV_ATTR_RES_TYPE), kTypes),
-        .state = name_of(entry.number(RDMA_NLDEV_ATTR_RES_STATE), kStates),
+        .state = state ? word_for(kStates, *state) : "?",
         .pid = pid,
         .owner = pid ? process_name(pid) : entry.text(RDMA_NLDEV_ATTR_RES_KERN_NAME),
         .figures = driver_figures(entry.nest(RDMA_NLDEV_ATTR_DRIVER)),

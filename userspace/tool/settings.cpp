@@ -7,6 +7,7 @@
 
 #include "error.h"
 #include "family.h"
+#include "names.h"
 
 namespace swroce {
 namespace {
@@ -15,12 +16,13 @@ struct Setting {
     int id;
     const char* name;
     // The names of its values from 0 up, if it is not a number.
-    std::span<const char* const> words = {};
+    Names words = {};
 
     bool has_word(uint32_t value) const { return value < words.size(); }
 };
 
-constexpr const char* kGsoWords[] = {"auto", "always", "never"};
+constexpr Name kGsoWords[] = {
+    {SWROCE_GSO_AUTO, "auto"}, {SWROCE_GSO_ALWAYS, "always"}, {SWROCE_GSO_NEVER, "never"}};
 static_assert(SWROCE_GSO_AUTO == 0 && SWROCE_GSO_ALWAYS == 1 && SWROCE_GSO_NEVER == 2);
 
 constexpr Setting kSettings[] = {
@@ -51,13 +53,7 @@ const Setting& named(const std::string& name) {
 }
 
 uint32_t parse_word(const Setting& setting, const std::string& text) {
-    std::string choices;
-    for (uint32_t value = 0; setting.has_word(value); value++) {
-        if (text == setting.words[value]) return value;
-        choices += value == 0 ? "" : setting.has_word(value + 1) ? ", " : " or ";
-        choices += setting.words[value];
-    }
-    throw UsageError(setting.name + (" must be " + choices) + ", not '" + text + "'");
+    return number_for(setting.words, text, setting.name);
 }
 
 uint32_t parse_number(const Setting& setting, const std::string& text) {
@@ -105,8 +101,7 @@ std::vector<std::pair<std::string, std::string>> setting_words(const Settings& s
     for (const Setting& setting : kSettings) {
         if (!settings.contains(setting.id)) continue;
         const uint32_t value = settings.at(setting.id);
-        words.emplace_back(setting.name,
-                           setting.has_word(value) ? setting.words[value] : std::to_string(value));
+        words.emplace_back(setting.name, word_for(setting.words, value));
     }
     return words;
 }
@@ -116,7 +111,8 @@ Json settings_json(const Settings& settings) {
     for (const Setting& setting : kSettings) {
         if (!settings.contains(setting.id)) continue;
         const uint32_t value = settings.at(setting.id);
-        json.set(setting.name, setting.has_word(value) ? Json(setting.words[value]) : Json(value));
+        json.set(setting.name,
+                 setting.has_word(value) ? Json(word_for(setting.words, value)) : Json(value));
     }
     return json;
 }
