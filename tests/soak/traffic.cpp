@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "traffic.h"
 
-#include <sys/wait.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstring>
@@ -10,6 +8,7 @@
 #include <thread>
 
 #include "child.h"
+#include "support/system.h"
 #include "support/xrc.h"
 
 namespace verbs {
@@ -69,14 +68,6 @@ Options random_options(Random& random, ibv_qp_type type, ibv_srq* srq = nullptr)
 Options without_srq(Options options) {
     options.srq = nullptr;
     return options;
-}
-
-// Where memory is scarce there may be no child.
-void fork_and_wait() {
-    const pid_t child = fork();
-
-    if (!child) _exit(0);
-    if (child > 0) waitpid(child, nullptr, 0);
 }
 
 class Flow {

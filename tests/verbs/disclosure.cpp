@@ -62,6 +62,7 @@ TEST_F(Disclosure, CompletionsHoldOnlyTheirFields) {
     for (swroce_cqe& entry : entries) {
         ASSERT_EQ(entry.wr_id, 7U);
         EXPECT_EQ(entry.imm_data | entry.traits | entry.first_slot | entry.timestamp, 0U);
+        EXPECT_EQ(entry.vendor_err, entry.status ? SWROCE_REASON_FLUSHED : SWROCE_REASON_NONE);
         EXPECT_TRUE(blank(bytes_of(entry.reserved1)));
     }
 }

@@ -214,11 +214,8 @@ TEST_F(OnDemand, HugePages) {
 TEST_F(OnDemand, WindowFollowsItsRegionsPages) {
     const Owned<ibv_mw, ibv_dealloc_mw> window(
         check(ibv_alloc_mw(far.pd(), IBV_MW_TYPE_1), "ibv_alloc_mw"));
-    ibv_mw_bind bind = {.send_flags = IBV_SEND_SIGNALED,
-                        .bind_info = {remote.mr.get(), remote.address(100), 9000, kRemoteAccess}};
 
-    check(ibv_bind_mw(link.b.qp(), window.get(), &bind), "ibv_bind_mw");
-    ASSERT_TRUE(succeeded(link.b.next(), IBV_WC_BIND_MW));
+    ASSERT_TRUE(succeeded(bind_window(window.get(), 100, 9000), IBV_WC_BIND_MW));
     for (int i = 0; i < 2; i++) {
         remote.discard();
         expect_write(link, remote.part(100, 9000), window->rkey);

@@ -42,6 +42,16 @@ protected:
         EXPECT_TRUE(same(local.part(0, there.size()), there));
     }
 
+    // Binds `window` to these bytes of `remote`, and returns that completion.
+    ibv_wc bind_window(ibv_mw* window, size_t offset, size_t size) const {
+        ibv_mw_bind bind = {
+            .send_flags = IBV_SEND_SIGNALED,
+            .bind_info = {remote.mr.get(), remote.address(offset), size, kRemoteAccess}};
+
+        check(ibv_bind_mw(link.b.qp(), window, &bind), "ibv_bind_mw");
+        return link.b.next();
+    }
+
     const size_t page = getpagesize();
     Link link{near, far};
 };

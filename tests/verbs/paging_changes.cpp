@@ -5,7 +5,6 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <atomic>
@@ -76,12 +75,8 @@ TEST_F(Changes, NoByteLandsInAPageThatHasLeft) {
 TEST_F(Changes, NorFromOneDeviceThroughAWindow) {
     const Owned<ibv_mw, ibv_dealloc_mw> window(
         check(ibv_alloc_mw(far.pd(), IBV_MW_TYPE_1), "ibv_alloc_mw"));
-    ibv_mw_bind bind = {
-        .send_flags = IBV_SEND_SIGNALED,
-        .bind_info = {remote.mr.get(), remote.address(), kRegionSize, kRemoteAccess}};
 
-    check(ibv_bind_mw(link.b.qp(), window.get(), &bind), "ibv_bind_mw");
-    ASSERT_TRUE(succeeded(link.b.next(), IBV_WC_BIND_MW));
+    ASSERT_TRUE(succeeded(bind_window(window.get(), 0, kRegionSize), IBV_WC_BIND_MW));
     expect_no_stray_bytes(far, window->rkey);
 }
 
@@ -110,14 +105,7 @@ TEST_F(Changes, ChildOfAForkKeepsItsOwnBytes) {
 }
 
 TEST_F(Changes, ForksUnderTraffic) {
-    survive(
-        [] {
-            const pid_t child = fork();
-
-            if (!child) _exit(0);
-            waitpid(child, nullptr, 0);
-        },
-        10);
+    survive(fork_and_wait, 10);
 }
 
 TEST_F(Changes, SwapUnderTraffic) {

@@ -2,6 +2,7 @@
 #include "system.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 
 #include <chrono>
 
@@ -38,6 +39,13 @@ uint64_t device_counter(int device, const std::string& name) {
     usleep(12'000);
     return std::stoull(read_text("/sys/class/infiniband/swr" + std::to_string(device) +
                                  "/ports/1/hw_counters/" + name));
+}
+
+void fork_and_wait() {
+    const pid_t child = fork();
+
+    if (!child) _exit(0);
+    if (child > 0) waitpid(child, nullptr, 0);
 }
 
 bool eventually(const std::function<bool()>& condition, int seconds) {

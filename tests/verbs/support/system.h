@@ -33,6 +33,9 @@ int64_t read_field(const std::string& path, const std::string& name);
 // One of "rdma statistic" for swr0 or swr1.
 uint64_t device_counter(int device, const std::string& name);
 
+// Shares all pages with a child for a moment. Where memory is scarce there may be none.
+void fork_and_wait();
+
 // Whether `condition` comes true. The limit only turns a hang into a failure.
 bool eventually(const std::function<bool()>& condition, int seconds = 60);
 
