@@ -122,3 +122,19 @@ run_mpi() {
 	at_least $((after[0] - before[0])) $((1 << 20)) "bytes received on the link"
 	at_least $((after[1] - before[1])) $((1 << 20)) "bytes sent on the link"
 }
+
+# by_rdma SENT RECEIVED COMMAND...: while it runs, end a's device must send and receive that much
+# payload, and its netdev too. The netdev's counters alone would not tell RDMA from TCP.
+by_rdma() {
+	local sent received old new
+
+	sent=$(counters a tx_bytes)
+	received=$(counters a rx_bytes)
+	mapfile -t old < <(link_bytes a)
+	"${@:3}"
+	mapfile -t new < <(link_bytes a)
+	at_least $(($(counters a tx_bytes) - sent)) "$1" "bytes sent by the device"
+	at_least $(($(counters a rx_bytes) - received)) "$2" "bytes received by the device"
+	at_least $((new[1] - old[1])) "$1" "bytes sent on the link"
+	at_least $((new[0] - old[0])) "$2" "bytes received on the link"
+}
