@@ -1,15 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Small SVG plots."""
+"""Plots as SVG. The same figures give the same bytes."""
 
+import io
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
+from typing import Any
 
 COLOURS = {"swroce": "#0072b2", "rxe": "#d55e00", "siw": "#009e73", "tcp": "#777"}
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c564b", "#777"]
-WIDTH, HEIGHT, LEFT, TOP = 250, 180, 56, 52
+STYLE = {
+    "svg.fonttype": "none", "svg.hashsalt": "swroce",
+    "font.size": 9, "font.sans-serif": ["DejaVu Sans"], "axes.titlesize": "medium",
+    "figure.titlesize": "medium", "figure.titleweight": "bold", "legend.frameon": False,
+    "axes.grid": True, "axes.axisbelow": True, "grid.color": "#e4e4e4", "lines.linewidth": 1.2,
+    "xtick.bottom": False, "ytick.left": False,
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
+}
+LEGEND_INCHES = 0.3
 
 
 @dataclass
@@ -28,79 +39,43 @@ class Panel:
     lines: list[Line]
 
 
-@dataclass
-class Scale:
-    """From values to the range 0 to 1."""
-
-    ticks: list[float]
-    log: bool
-
-    @staticmethod
-    def fit(values: Sequence[float], log: bool) -> "Scale":
-        if log:
-            low, high = math.floor(math.log10(min(values))), math.floor(math.log10(max(values)))
-            return Scale([10.0**power for power in range(low, high + 2)], log)
-        top = max(values) or 1
-        unit = 10.0**math.floor(math.log10(top / 5))
-        step = next(unit * n for n in (1, 2, 5, 10) if top / (unit * n) <= 6)
-        return Scale([step * n for n in range(math.ceil(top / step) + 1)], log)
-
-    def __call__(self, value: float) -> float:
-        if self.log:
-            return math.log(value / self.ticks[0]) / math.log(self.ticks[-1] / self.ticks[0])
-        return value / self.ticks[-1]
-
-
-def short(value: float) -> str:
+def short(value: float, _position: int) -> str:
     unit, suffix = (1e6, "M") if value >= 1e6 else (1e3, "k") if value >= 1e3 else (1, "")
     return f"{value / unit:g}{suffix}"
 
 
-def text(x: float, y: float, words: str, anchor: str = "middle") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
+def decades(values: Sequence[float]) -> tuple[float, float]:
+    """Limits for a logarithmic axis, which then has two labels at least."""
+    return 10.0**math.floor(math.log10(min(values))), 10.0**math.floor(math.log10(max(values)) + 1)
 
 
-def path(points: Sequence[tuple[float, float]], colour: str, dashed: bool = False) -> str:
-    dashes = ' stroke-dasharray="5 3"' if dashed else ""
-    steps = " ".join(f"{x:.0f},{y:.0f}" for x, y in points)
-    return f'<path d="M{steps}" fill="none" stroke="{colour}"{dashes}/>'
+@contextmanager
+def drawing(file: Path, title: str, width: float, height: float) -> Iterator[Any]:
+    """Yields a figure of so many inches, then adds its legend and saves it."""
+    # Imported here, so that what draws nothing runs without it.
+    from matplotlib import figure, style  # type: ignore[import]
 
+    svg = io.StringIO()
+    with style.context(["default", STYLE]):
+        sheet = figure.Figure(figsize=(width, height), layout="constrained")
+        sheet.suptitle(title, x=0.01, ha="left")
+        yield sheet
+        keys = {label: handle for axes in sheet.axes
+                for handle, label in zip(*axes.get_legend_handles_labels())}
+        if keys:
+            sheet.legend(keys.values(), keys, loc="lower center", ncols=len(keys))
+            share = LEGEND_INCHES / height
+            sheet.get_layout_engine().set(rect=(0, share, 1, 1 - share))
+        sheet.savefig(svg, format="svg",
+                      metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
 
-def legend(lines: Sequence[Line], y: float) -> list[str]:
-    shapes, x = [], LEFT
-    for line in {line.label: line for line in lines if line.label}.values():
-        shapes += [path([(x, y - 4), (x + 20, y - 4)], line.colour, line.dashed),
-                   text(x + 25, y, line.label, "start")]
-        x += 45 + 6 * len(line.label)
-    return shapes
-
-
-def save(file: Path, title: str, width: int, height: int, shapes: Sequence[str]) -> None:
+    # Nobody sees the indentation, the groups' names, a turn by 0° or a hundredth of a point.
+    text = re.sub(r'(?m)^ +| id="[a-z.0-9]+_\d+"| transform="rotate\(-0 [^"]*"', "",
+                  svg.getvalue().replace(" \n", " "))
+    text = re.sub(r"<[^>]+>", lambda tag: re.sub(r"(\.\d)\d{2,}", r"\1", tag[0]),
+                  text[text.index("<svg"):])
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text("\n".join([
-        "<!-- SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB -->",
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        'font-family="sans-serif" font-size="11" stroke-width="1.5">',
-        '<rect width="100%" height="100%" fill="#fff"/>',
-        f'<g font-weight="bold">{text(10, 20, title, "start")}</g>', *shapes, "</svg>\n"]))
-
-
-def draw_panel(panel: Panel, left: int, log: bool) -> list[str]:
-    scale = Scale.fit([y for line in panel.lines for _, y in line.points], log)
-    shapes = [text(left + WIDTH / 2, TOP - 10, panel.title),
-              text(left + WIDTH / 2, TOP + HEIGHT + 32, panel.x_title)]
-
-    def place(x: float, y: float) -> tuple[float, float]:
-        return left + WIDTH * x / max(panel.x_ticks), TOP + HEIGHT * (1 - scale(y))
-
-    for tick in scale.ticks:
-        y = place(0, tick)[1]
-        shapes += [path([(left, y), (left + WIDTH, y)], "#e4e4e4"),
-                   text(left - 6, y + 4, short(tick), "end")]
-    for x, label in panel.x_ticks.items():
-        shapes.append(text(place(x, scale.ticks[0])[0], TOP + HEIGHT + 16, label))
-    return shapes + [path([place(*point) for point in line.points], line.colour, line.dashed)
-                     for line in panel.lines if line.points]
+    file.write_text("<!-- SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB -->\n" + text)
 
 
 def panels(file: Path, title: str, wanted: Sequence[Panel], log: bool = False) -> None:
@@ -108,11 +83,23 @@ def panels(file: Path, title: str, wanted: Sequence[Panel], log: bool = False) -
     drawn = [panel for panel in wanted if any(line.points for line in panel.lines)]
     if not drawn:
         return
-    shapes = legend([line for panel in drawn for line in panel.lines if line.points],
-                    TOP + HEIGHT + 54)
-    for i, panel in enumerate(drawn):
-        shapes += draw_panel(panel, LEFT + i * (WIDTH + LEFT), log)
-    save(file, title, max(len(drawn), 2) * (WIDTH + LEFT) + 24, TOP + HEIGHT + 66, shapes)
+    with drawing(file, title, 3.3 * max(len(drawn), 2), 3.2) as sheet:
+        for axes, panel in zip(sheet.subplots(1, len(drawn), squeeze=False)[0], drawn):
+            for line in panel.lines:
+                if line.points:
+                    axes.plot(*zip(*line.points), "--" if line.dashed else "-", color=line.colour,
+                              label=line.label, clip_on=False)
+            axes.set(title=panel.title, xlabel=panel.x_title, yscale="log" if log else "linear")
+            axes.set_xticks(list(panel.x_ticks), panel.x_ticks.values())
+            axes.yaxis.set_major_formatter(short)
+            axes.minorticks_off()
+            axes.grid(False, axis="x")
+            if log:
+                axes.set_ylim(decades([y for line in panel.lines for _, y in line.points]))
+            else:
+                axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+                axes.set_ylim(0, max(y for line in panel.lines for _, y in line.points) or 1)
+                axes.set_ylim(top=axes.get_yticks()[-1])
 
 
 def over_time(title: str, unit: str, end: float, lines: dict[str, Sequence[float]]) -> Panel:
@@ -128,17 +115,14 @@ def dots(file: Path, title: str, rows: dict[str, dict[str, float]]) -> None:
     rows = {label: values for label, values in rows.items() if values}
     if not rows:
         return
-    left, width, bottom = 250, 400, 36 + 18 * len(rows)
-    scale = Scale.fit([value for values in rows.values() for value in values.values()], True)
-    shapes = legend([Line(driver, COLOURS[driver], []) for row in rows.values() for driver in row],
-                    bottom + 36)
-    for tick in scale.ticks:
-        x = left + width * scale(tick)
-        shapes += [path([(x, 32), (x, bottom)], "#e4e4e4"), text(x, bottom + 14, short(tick))]
-    for i, (label, values) in enumerate(rows.items()):
-        y = 44 + 18 * i
-        shapes += [text(left - 8, y + 4, label, "end"),
-                   path([(left, y), (left + width, y)], "#eee")]
-        shapes += [f'<circle cx="{left + width * scale(value):.0f}" cy="{y}" r="4" '
-                   f'fill="{COLOURS[driver]}"/>' for driver, value in values.items()]
-    save(file, title, left + width + 30, bottom + 48, shapes)
+    with drawing(file, title, 7.5, 1 + 0.19 * len(rows)) as sheet:
+        axes = sheet.subplots()
+        for driver in dict.fromkeys(driver for values in rows.values() for driver in values):
+            points = [(values[driver], y) for y, values in enumerate(rows.values())
+                      if driver in values]
+            axes.plot(*zip(*points), "o", markersize=5, color=COLOURS[driver], label=driver)
+        axes.set(xscale="log", ylim=(len(rows) - 0.5, -0.5),
+                 xlim=decades([value for values in rows.values() for value in values.values()]))
+        axes.set_yticks(range(len(rows)), rows)
+        axes.xaxis.set_major_formatter(short)
+        axes.minorticks_off()

@@ -3,6 +3,8 @@
 
 from collections.abc import Sequence
 
+from tabulate import tabulate  # type: ignore[import]
+
 
 def ratio(above: float | None, below: float | None) -> float | None:
     return above / below if above is not None and below else None
@@ -27,10 +29,8 @@ def show(title: str, head: Sequence[str], rows: Sequence[Sequence[str]], labels:
     rows = [row for row in rows if any(row[labels:])]
     if not rows:
         return
-    widths = {i: max(3, len(head[i]), *(len(row[i]) for row in rows))
-              for i in range(len(head)) if any(row[i] for row in rows)}
-    rule = ["-" * (widths.get(i, 1) - 1) + ("-" if i < labels else ":") for i in range(len(head))]
-    print(f"\n{title}\n")
-    for row in [head, rule, *rows]:
-        cells = [row[i].ljust(n) if i < labels else row[i].rjust(n) for i, n in widths.items()]
-        print(f"| {' | '.join(cells)} |", flush=True)
+    kept = [i for i in range(len(head)) if any(row[i] for row in rows)]
+    table = tabulate([[row[i] for i in kept] for row in rows], [head[i] for i in kept], "pipe",
+                     colalign=["left" if i < labels else "right" for i in kept],
+                     disable_numparse=True)
+    print(f"\n{title}\n\n{table}", flush=True)
