@@ -52,6 +52,6 @@ use_two_guests
 check "iSER: fio verifies the disk, and both ends hold the same" iser
 check "SRP: fio verifies the disk, and both ends hold the same" srp
 check "no packet was rejected" nothing_rejected a
-check "rmmod is clean under both initiators" unloads_cleanly
+check "rmmod is clean" unloads_cleanly
 release_peer
 finish
