@@ -78,6 +78,7 @@ static void strike(struct swr_engine *engine, struct swr_fault *fault)
 	swr_port_count(&engine->port, SWR_CNT_INJECTED_FAULTS, 1);
 	if (effect->kind == SWROCE_FAULT_KIND_PORT_DOWN) {
 		WRITE_ONCE(engine->port.down, effect->id);
+		set_bit(SWR_OUTAGE_FAULT, &engine->port.outages);
 		faults->down_us = effect->duration_us;
 		swr_faults_spread(engine);
 	} else if (effect->kind == SWROCE_FAULT_KIND_EVENT &&
@@ -147,6 +148,7 @@ static void spread(struct work_struct *work)
 /* Under the lock. */
 static void lift_port(struct swr_engine *engine)
 {
+	clear_bit(SWR_OUTAGE_FAULT, &engine->port.outages);
 	WRITE_ONCE(engine->port.down, 0);
 	engine->faults.down_us = 0;
 	update_watch(engine);

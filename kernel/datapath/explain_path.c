@@ -36,6 +36,12 @@ static bool has_dropped_lately(struct swr_qp *qp)
 	       time_before(jiffies, qp->flow.dropped_at + HZ + nsecs_to_jiffies(timeout));
 }
 
+/* The wire falls silent with the carrier, up to a second before the port hears of it. */
+static bool lacks_link(const struct swr_port *port)
+{
+	return test_bit(SWR_OUTAGE_LINK, &port->outages) || !swr_port_has_link(port);
+}
+
 static bool blame_our_side(struct swr_qp *qp, struct swr_incident *incident)
 {
 	struct swr_route *route = &qp->flow.route;
@@ -51,7 +57,7 @@ static bool blame_our_side(struct swr_qp *qp, struct swr_incident *incident)
 		*cause = swr_injected(READ_ONCE(port->down));
 	else if (qp->flow.dropped_by && has_dropped_lately(qp))
 		*cause = swr_injected(qp->flow.dropped_by);
-	else if (!swr_port_is_active(port) && !route->local_ifindex)
+	else if (lacks_link(port))
 		*cause = SWR_CAUSE(PORT_DOWN);
 	else if (!route->netdev)
 		*cause = SWR_CAUSE(NO_ROUTE);
@@ -97,6 +103,8 @@ static bool blame_peer(struct swr_qp *qp, struct swr_engine *engine, struct swr_
 
 	if (READ_ONCE(engine->port.down))
 		incident->cause = swr_injected(READ_ONCE(engine->port.down));
+	else if (lacks_link(&engine->port))
+		incident->cause = SWR_CAUSE(PORT_DOWN);
 	else if (!peer)
 		incident->cause = swr_no_such_qp(engine, incident->peer_qpn);
 	else

@@ -91,8 +91,10 @@ static struct loopback_desc *pack(struct swr_qp *qp, const struct swr_burst *bur
 u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *burst)
 {
 	u32 count = granted_packets(qp, burst);
-	struct loopback_desc *desc = count ? pack(qp, burst, count) : NULL;
+	struct loopback_desc *desc = NULL;
 
+	if (count && likely(!swr_port_is_down(&qp->engine->port)))
+		desc = pack(qp, burst, count);
 	if (desc)
 		llist_add(&desc->node, &peer->inbox);
 
@@ -179,7 +181,8 @@ void swr_loopback_receive(struct swr_qp *qp)
 	struct loopback_desc *desc, *next;
 
 	llist_for_each_entry_safe(desc, next, all, node) {
-		unpack(qp, desc);
+		if (likely(!swr_port_is_down(&qp->engine->port)))
+			unpack(qp, desc);
 		kfree(desc);
 	}
 	swr_simd_end(this_cpu_ptr(&swr_cpus.simd));

@@ -140,7 +140,7 @@ void swr_rx_deliver(struct swr_rx *rx)
 	struct swr_engine *engine = swr_port_engine(rx->to->port);
 	struct swr_incoming in __uninitialized;
 
-	if (unlikely(READ_ONCE(engine->port.down)))
+	if (unlikely(swr_port_is_down(&engine->port)))
 		return;
 
 	in.rx = rx;

@@ -64,7 +64,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 			break;
 		__skb_unlink(skb, &line->packets);
 		spin_unlock(&line->packets.lock);
-		if (READ_ONCE(port->down))
+		if (swr_port_is_down(port))
 			kfree_skb(skb);
 		else
 			output(port->net, skb);

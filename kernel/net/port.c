@@ -98,6 +98,16 @@ void swr_port_close(struct swr_port *port)
 	port->open = false;
 }
 
+/* If the link has gone, this waits for the turns and deliveries that began before. */
+void swr_port_follow_link(struct swr_port *port)
+{
+	ASSERT_RTNL();
+	if (swr_port_has_link(port))
+		clear_bit(SWR_OUTAGE_LINK, &port->outages);
+	else if (!test_and_set_bit(SWR_OUTAGE_LINK, &port->outages))
+		synchronize_net();
+}
+
 /* The largest path MTU that the link carries, in bytes. */
 u32 swr_port_mtu(const struct swr_port *port)
 {

@@ -278,6 +278,8 @@ static __always_inline bool transmit(struct swr_flow *flow, const struct swr_bat
 
 	if (unlikely(!route->netdev)) {
 		outcome = SWR_CNT_TX_NO_ROUTE;
+	} else if (unlikely(swr_port_is_down(flow->port))) {
+		outcome = SWR_CNT_TX_DROPPED;
 	} else if (unlikely(exceeds_mtu(route, batch))) {
 		outcome = SWR_CNT_TX_MTU_EXCEEDED;
 	} else {

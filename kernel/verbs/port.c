@@ -32,14 +32,16 @@ static const struct {
 void swr_port_update(struct swr_device *dev)
 {
 	struct net_device *netdev = dev->engine.port.netdev;
-	bool active = swr_port_is_active(&dev->engine.port);
 	struct ethtool_link_ksettings link;
+	bool active;
 
 	ASSERT_RTNL();
 	if (netif_get_link_ksettings(netdev, &link) || link.base.speed == (u32)SPEED_UNKNOWN)
 		link.base.speed = 0;
 	WRITE_ONCE(dev->speed, link.base.speed);
 
+	swr_port_follow_link(&dev->engine.port);
+	active = !swr_port_is_down(&dev->engine.port);
 	if (active == dev->active)
 		return;
 	WRITE_ONCE(dev->active, active);
