@@ -91,6 +91,21 @@ top_names_drops() {
 	at_least "$(awk '$1 == "swr1" { print $NF; exit }' <<<"$output")" 1 "drops a second"
 }
 
+# The server makes a QP of each kind, and then waits for a client.
+top_names_xrc_qps() {
+	local server
+
+	ibv_xsrq_pingpong -d swr1 -g "${gid_index[b4]}" -p "$port" >/dev/null 2>&1 &
+	server=$!
+	eventually tcp_listens b
+	swroce top --json --count 1 --interval 0.1 swr1 >"$scratch/top"
+	exits 0 swroce top --count 1 --interval 0.1 swr1
+	kill $server
+	json_says "sorted(q['type'] for q in it[0]['qps']) == ['GSI', 'XRC_INI', 'XRC_TGT']" <"$scratch/top"
+	contains "$output" " XRC_INI INIT "
+	contains "$output" " XRC_TGT INIT "
+}
+
 applies_links() {
 	ip -batch - <<-EOF
 		link add one type dummy
@@ -132,6 +147,7 @@ use_veth
 check "status gives the GID indices that libibverbs has" status_agrees_with_verbs
 check "status follows a netdev's state, MTU and VLANs" status_follows_netdev
 check "status without a device" status_of_nothing
+check "top names the types of XRC QPs" top_names_xrc_qps
 start_traffic
 check "top shows the rate of a device, and its QPs" top_shows_traffic
 check "top shows the figures of a QP" top_shows_qp_figures

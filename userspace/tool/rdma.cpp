@@ -2,9 +2,8 @@
 #include "rdma.h"
 
 #include <netlink/attr.h>
+#include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/rdma_netlink.h>
-
-#include <span>
 
 #include "error.h"
 #include "names.h"
@@ -15,15 +14,23 @@ namespace {
 
 constexpr uint32_t kPort = 1;
 
-// In the order of the kernel's enum ib_qp_type.
-constexpr const char* kTypes[] = {"SMI", "GSI", "RC", "UC", "UD"};
+// The kernel's enum ib_qp_type, of which user space has all but the first two.
+constexpr Name kTypes[] = {
+    {0, "SMI"},
+    {1, "GSI"},
+    {IB_UVERBS_QPT_RC, "RC"},
+    {IB_UVERBS_QPT_UC, "UC"},
+    {IB_UVERBS_QPT_UD, "UD"},
+    {IB_UVERBS_QPT_XRC_INI, "XRC_INI"},
+    {IB_UVERBS_QPT_XRC_TGT, "XRC_TGT"},
+};
 
 Message command(int number, int flags = 0) {
     return {RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, number), flags};
 }
 
-std::string name_of(std::optional<uint64_t> value, std::span<const char* const> names) {
-    return value && *value < names.size() ? names[*value] : "?";
+std::string name_of(std::optional<uint64_t> value, Names names) {
+    return value ? word_for(names, *value) : "?";
 }
 
 // A driver's attributes come as a name, perhaps a way to print it, and a value.
@@ -42,11 +49,10 @@ Figures driver_figures(const Attributes& attributes) {
 
 QueuePair to_queue_pair(const Attributes& entry) {
     const uint32_t pid = entry.number(RDMA_NLDEV_ATTR_RES_PID).value_or(0);
-    const auto state = entry.number(RDMA_NLDEV_ATTR_RES_STATE);
     return {
         .number = uint32_t(entry.number(RDMA_NLDEV_ATTR_RES_LQPN).value_or(0)),
         .type = name_of(entry.number(RDMA_NLDEV_ATTR_RES_TYPE), kTypes),
-        .state = state ? word_for(kStates, *state) : "?",
+        .state = name_of(entry.number(RDMA_NLDEV_ATTR_RES_STATE), kStates),
         .pid = pid,
         .owner = pid ? process_name(pid) : entry.text(RDMA_NLDEV_ATTR_RES_KERN_NAME),
         .figures = driver_figures(entry.nest(RDMA_NLDEV_ATTR_DRIVER)),

@@ -51,10 +51,15 @@ void add_device(std::vector<std::string>& lines, const DeviceRates& device) {
         lines.push_back(format("  dropped: %s %" PRIu64 "/s", name.c_str(), rate));
 }
 
+// As wide as "XRC_INI RESET".
+std::string state_cell(const std::string& text) {
+    return format("%13s", text.c_str());
+}
+
 std::string qp_line(const std::string& device, const QpRates& rates) {
     const QueuePair& qp = rates.qp;
     const bool paced = find(qp.figures, "rate_mbps") != 0;
-    return row({device, std::to_string(qp.number), qp.type + " " + qp.state,
+    return row({device, std::to_string(qp.number), state_cell(qp.type + " " + qp.state),
                 megabits(rates.per_second, "tx_bytes"), megabits(rates.per_second, "rx_bytes"),
                 number(rates.per_second, "resends"), number(rates.per_second, "cnps"),
                 number(qp.figures, "rtt_us"), number(qp.figures, "window"),
@@ -68,8 +73,8 @@ std::vector<std::string> table(const std::vector<DeviceRates>& devices) {
     for (const DeviceRates& device : devices) add_device(lines, device);
 
     lines.emplace_back();
-    lines.push_back(row({"DEVICE", "QP", "STATE", "TX Mb/s", "RX Mb/s", "RESEND/s", "CNP/s",
-                         "RTT us", "WINDOW", "CAP Mb/s"}) +
+    lines.push_back(row({"DEVICE", "QP", state_cell("STATE"), "TX Mb/s", "RX Mb/s", "RESEND/s",
+                         "CNP/s", "RTT us", "WINDOW", "CAP Mb/s"}) +
                     "  OWNER");
     // Each device's busiest first, so that a short screen leaves no device out.
     for (size_t rank = 0, before = 0; before != lines.size(); rank++) {
