@@ -13,6 +13,7 @@ pattern=0x0123456789
 
 # run_fio VERB: only with SEND does the server see the data, and check it.
 run_fio() {
+	local result='err= 0:.*io=16.0MiB'
 	# A fio that waits for its peer outlasts SIGTERM.
 	local common=(timeout -s KILL 50 fio --thread --ioengine=rdma "--port=$port"
 		--bs=1m --size=16m)
@@ -25,8 +26,8 @@ run_fio() {
 		client+=("--buffer_pattern=$pattern")
 	fi
 	converse a b cm_listens $bytes
-	[[ $output =~ err=\ 0:.*io=16.0MiB ]] || fail "no result line"
-	[[ $1 != send || $(<"$scratch/server") =~ err=\ 0:.*io=16.0MiB ]] || fail "the server fell short"
+	[[ $output =~ $result ]] || fail "no result from the client"
+	[[ $1 != send || $(<"$scratch/server") =~ $result ]] || fail "no result from the server"
 }
 
 # monitor END COMMAND: prints the answer of that end's QEMU.

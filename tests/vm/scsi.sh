@@ -13,7 +13,7 @@ disk_is_ready() { [[ -b /dev/sda ]] && dd if=/dev/sda of=/dev/null count=1 statu
 
 # The last read goes through the initiator's page cache.
 verify_disk() {
-	local seen stored
+	local trouble='(iser|srp|scsi|connection).*(error|fail|abort|reconnect)' seen stored
 
 	eventually disk_is_ready
 	by_rdma $((8 << 20)) $((8 << 20)) tests/vm/lib/storage write_and_verify /dev/sda
@@ -22,7 +22,7 @@ verify_disk() {
 	equal "${seen%% /*}" "${stored%% /*}"
 	# The initiators reconnect and retry, which would hide a broken connection from fio.
 	equal "$(counters a qp_failures)" 0
-	equal "$(dmesg | grep -iE '(iser|srp|scsi|connection).*(error|fail|abort|reconnect)' || true)" ""
+	equal "$(dmesg | grep -iE "$trouble" || true)" ""
 }
 
 iser() {

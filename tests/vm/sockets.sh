@@ -36,10 +36,17 @@ rds() {
 	equal "$(counters a qp_failures)" 0
 }
 
+# Linux 6.1's SMC finds a netdev's device only through a driver's get_netdev, or by a PNET ID.
+load_smc() {
+	at_both_ends modprobe smc
+	[[ $(uname -r) == 6.1.* ]] || return 0
+	at_both_ends /usr/bin/python3 -B tests/vm/lib/smc_pnet.py NET eth0 swr0
+}
+
 smc_falls_back() {
 	local before
 
-	at_both_ends modprobe smc
+	load_smc
 	before=$(counters a tx_bytes rx_bytes)
 	echo_over smc
 	equal "$(counters a tx_bytes rx_bytes)" "$before"
@@ -61,9 +68,9 @@ use_two_guests
 check "SMC without roce_v1 falls back to TCP" smc_falls_back
 check "RDS: every message comes back by RDMA" rds
 check "no packet was rejected" nothing_rejected a
-check "both ends reload with roce_v1=1, under an RDS connection" reload_with_roce_v1
+check "both ends reload with roce_v1=1" reload_with_roce_v1
 check "SMC-R: every byte comes back by RDMA" smc
 check "no packet was rejected with roce_v1=1" nothing_rejected a
-check "rmmod is clean under an SMC-R link group" unloads_cleanly
+check "rmmod is clean" unloads_cleanly
 release_peer
 finish
