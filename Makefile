@@ -5,9 +5,9 @@ make [KDIR=DIR]          the module, for the running kernel or DIR, the provider
 make module KERNEL=NAME  the module for a test kernel, such as 6.1, 6.12, 7.3 or debug
 make provider            the provider alone
 make tool                the swroce tool alone
-make install [LINK=...]  install all three; LINK='swr0 eth0' also adds that link, for good
+make install [LINK=...]  install all three and swroce-vm; LINK='swr0 eth0' adds that link, for good
 make uninstall           remove them; both honour DESTDIR and PREFIX
-make deb                 a DKMS package and a userspace package, in build/
+make deb                 the packages swroce, swroce-dkms and swroce-vm, in build/
 make demo                run rping and ib_write_bw in a guest
 make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
 make test-long           the jobs that are too slow for make test
@@ -62,7 +62,7 @@ list-host-tests:
 	@echo $(HOST_TESTS)
 
 demo:
-	@scripts/vm --verbose -- scripts/demo
+	@scripts/with-packages 'module guests programs' scripts/vm --verbose -- scripts/demo
 
 test: packages
 	@tests/run $(ONLY)

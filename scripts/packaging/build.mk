@@ -4,6 +4,10 @@
 UNIT_DIR ?= $(PREFIX)/lib/systemd/system
 UDEV_DIR ?= $(PREFIX)/lib/udev/rules.d
 LINKS := $(DESTDIR)/etc/swroce/links
+VM_DIR := $(DESTDIR)$(PREFIX)/share/swroce
+VM_FILES := kernel include $(addprefix scripts/,vm vmlib guest kernel build-module trixie lib.sh \
+	debug-kernel.config kcsan-kernel.config packages.txt list-packages missing-packages \
+	install-packages with-packages)
 
 # Enabled by a link beside the unit, so that a staged tree needs no systemctl.
 UNIT_LINK := $(DESTDIR)$(UNIT_DIR)/multi-user.target.wants/swroce.service
@@ -14,9 +18,9 @@ install_filled = sed 's|@BINDIR@|$(PREFIX)/bin|' scripts/packaging/$(1) | \
 
 reload_systemd = [ -n "$(DESTDIR)" ] || [ ! -d /run/systemd/system ] || systemctl daemon-reload
 
-.PHONY: install install-user install-module install-units uninstall deb
+.PHONY: install install-user install-module install-units install-vm uninstall deb
 
-install: install-module install-user
+install: install-module install-user install-vm
 ifdef LINK
 	grep -qxF '$(LINK)' "$(LINKS)" || printf '\n%s\n' '$(LINK)' >>"$(LINKS)"
 	$(if $(DESTDIR),,$(PREFIX)/bin/swroce apply)
@@ -35,6 +39,14 @@ install-units:
 	[ -e "$(LINKS)" ] || install -D -m 644 scripts/packaging/links "$(LINKS)"
 	$(reload_systemd)
 
+# The module is built for each guest's kernel, so its source comes too.
+install-vm:
+	rm -rf "$(VM_DIR)"
+	install -d "$(VM_DIR)" "$(DESTDIR)$(PREFIX)/bin"
+	tar -c --exclude=__pycache__ --mode=u=rwX,go=rX $(VM_FILES) | tar -xp --no-same-owner -C "$(VM_DIR)"
+	chmod 755 "$(VM_DIR)/scripts"
+	ln -sf ../share/swroce/scripts/vm "$(DESTDIR)$(PREFIX)/bin/swroce-vm"
+
 # For every kernel and libibverbs, as either may have changed since. An edited links file stays.
 uninstall:
 	@scripts/uninstall-module "$(DESTDIR)"
@@ -42,7 +54,8 @@ uninstall:
 		"$(DESTDIR)$(PROVIDER_CONFIG_DIR)/swroce.driver" \
 		"$(DESTDIR)$(PREFIX)/bin/swroce" "$(DESTDIR)$(PREFIX)/share/man/man8/swroce.8" \
 		"$(UNIT_LINK)" "$(DESTDIR)$(UNIT_DIR)/swroce.service" \
-		"$(DESTDIR)$(UDEV_DIR)/90-swroce.rules"
+		"$(DESTDIR)$(UDEV_DIR)/90-swroce.rules" "$(DESTDIR)$(PREFIX)/bin/swroce-vm"
+	rm -rf "$(VM_DIR)"
 	! cmp -s scripts/packaging/links "$(LINKS)" || rm "$(LINKS)"
 	[ ! -d "$(dir $(LINKS))" ] || rmdir --ignore-fail-on-non-empty "$(dir $(LINKS))"
 	$(reload_systemd)

@@ -40,6 +40,7 @@ def kvm_works(kernel: Kernel) -> bool:
     verdict = record.read_text().split() if record.exists() else []
     if len(verdict) != 2 or verdict[0] != boot:
         verdict = [boot, "yes" if trial_boot(kernel) else "no"]
+        CACHE.mkdir(parents=True, exist_ok=True)
         record.write_text(" ".join(verdict))
     return verdict[1] == "yes"
 
@@ -83,10 +84,10 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     # With one CPU at first, QEMU 7.2 cannot race with the kernel patching its own text.
     line += ["maxcpus=1", "panic=-1", "oops=panic", "printk.time=1", "cryptomgr.notests",
              "mitigations=off", "loglevel=8" if options.console else "loglevel=5"]
-    if kernel.name == "debug":
+    if kernel.configured("KASAN"):
         # With five-level paging, KASAN takes an interrupt in identify_cpu() for a wild access.
         line.append("no5lvl")
-    if kernel.name == "kcsan" and not kvm:
+    if kernel.configured("KCSAN") and not kvm:
         # In the 20 us for which it watches an address by default, an emulated CPU does little.
         line += ["kcsan.udelay_task=400", "kcsan.udelay_interrupt=400"]
     if not kvm:

@@ -13,9 +13,10 @@ import time
 from pathlib import Path
 from typing import Callable
 
-from . import EXIT_BROKEN, EXIT_TIMEOUT, TOP, Failure, initramfs, machine
+from . import EXIT_BROKEN, EXIT_TIMEOUT, TOP, Failure, build, host, initramfs, machine
 from .guest import Guest, escape, settings
-from .kernel import Kernel
+from .kernel import find
+from .modules import Modules
 from .options import Options, parse
 from .userland import Userland
 
@@ -42,15 +43,18 @@ class Run:
                           ["bash", "-c", options.peer]))
         with_swroce = any(driver == "swroce" for _, driver, _ in roles)
 
-        kernel = Kernel(options.kernel)
+        kernel = find(options.kernel)
         userland = Userland(kernel.architecture, options.trixie)
+        swroce, environment = None, []
         if with_swroce:
-            self.progress(f"building the module for {kernel.release}, the provider and the tool")
-            kernel.build_module(options.verbose)
-            userland.build_programs(options.verbose)
-        modules = kernel.index_modules(self.directory, with_swroce)
+            self.progress(f"building swroce for Linux {kernel.release}, if it has changed")
+            swroce = build.module(kernel)
+            environment = userland.provide_swroce()
+        modules = Modules(kernel, self.directory, swroce)
+        boot_modules = modules.load_order(initramfs.BOOT_MODULES)
+        if not options.bare:
+            modules.load_order(["rdma_ucm", "virtio_net" if len(roles) == 2 else "veth"])
         kvm = machine.use_kvm(options, kernel)
-        environment = [f"RDMAV_DRIVERS={userland.build}/libswroce"] if with_swroce else []
         links = socket.socketpair() if len(roles) == 2 else (None,)
 
         self.progress(f"booting Linux {kernel.release} " + ("on KVM" if kvm else "by emulation"))
@@ -59,16 +63,18 @@ class Run:
             guest = Guest(name, self.directory / name)
             self.guests.append(guest)
             shell = options.shell and number == 1
-            initramfs.write(guest.initramfs, kernel, userland.busybox, settings({
+            initramfs.write(guest.initramfs, boot_modules, userland.busybox, settings({
                 "top": str(TOP),
-                "build": str(userland.build),
+                "tool": str(userland.tool()),
+                "borrowed": os.environ.get("SWROCE_BORROWED", ""),
                 "usr": str(userland.usr or ""),
                 "work": str(Path.cwd()),
-                "modules": str(modules),
-                "name": name,
+                "modules": str(modules.folder),
+                "name": "node1" if options.nodes else name,
                 "number": str(number),
                 "driver": driver,
-                "topology": "bare" if options.bare else "virtio" if link else "veth",
+                "topology": self.topology(),
+                "nodes": str(options.nodes or ""),
                 "capture": "yes" if options.capture and not link else "",
                 "strict": "yes" if options.strict and driver == "swroce" else "",
                 "terminal": self.terminal() if shell else "",
@@ -77,6 +83,11 @@ class Run:
             }))
             hardware = machine.arguments(options, kernel, kvm)
             guest.start(hardware + self.network(guest, number, link), link, shell)
+
+    def topology(self) -> str:
+        if self.options.bare:
+            return "bare"
+        return "cluster" if self.options.nodes else "pair" if self.options.peer is None else "peer"
 
     @staticmethod
     def terminal() -> str:
@@ -157,10 +168,8 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
-        if shutil.which("dpkg-query"):
-            debian_12 = options.kernel in ("6.1", "6.12", "debug", "kcsan") and not options.trixie
-            subprocess.run([TOP / "scripts/install-packages", "--no-tests",
-                            *([] if debian_12 else ["--matrix"])], check=True)
+        host.provide_packages(options)
+        host.check_programs(options)
         with tempfile.TemporaryDirectory(prefix="swroce-vm-") as directory:
             run = Run(options, Path(directory))
             try:

@@ -5,9 +5,11 @@ import argparse
 import re
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from . import EXIT_BROKEN
+from . import EXIT_BROKEN, INSTALLED, PROGRAM, kernel
+
+MOST_NODES = 250
 
 DESCRIPTION = """\
 Boot a guest with two linked RDMA devices and run COMMAND in it, as root, in the
@@ -17,21 +19,25 @@ the current folder is kept. It has no network but its own.
   one guest     swr0 on veth0: 192.0.2.1, 2001:db8::1
                 swr1 on veth1: 192.0.2.2, 2001:db8::2
   with --peer   each guest has swr0 on eth0; COMMAND's is .1, the peer is .2
+  with --nodes  host nodeI has swrI on eth0: 192.0.2.I, 2001:db8::I. COMMAND runs
+                on node1; "on NODE COMMAND" reaches another, "wire" its link
 """
 
-EPILOG = """\
+EPILOG = f"""\
 exit status: COMMAND's (or the peer's, if that failed first); 124 at the time
 limit; 125 for a bad option, a guest that did not start, or a kernel warning.
 
 examples:
-  scripts/vm -- ibv_devinfo
-  scripts/vm --peer 'rping -s -C 3' -- sh -c 'sleep 3; rping -c -a 192.0.2.2 -C 3 -v'
+  {PROGRAM} -- ibv_devinfo
+  {PROGRAM} --peer 'rping -s -C 3' -- sh -c 'sleep 3; rping -c -a 192.0.2.2 -C 3 -v'
+  {PROGRAM} --nodes 4 -- mpirun ./my-program
 """
 
 
 class Options(argparse.Namespace):
     command: list[str]
-    kernel: str
+    kernel: str | Path | None
+    nodes: int | None
     append: list[str]
     qemu: list[str]
     trixie: bool
@@ -59,6 +65,15 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def kernel_choice(text: str) -> str | Path:
+    if text in (*kernel.NAMES, "host"):
+        return text
+    if not text or not Path(text).exists():
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is no file or folder, nor one of {', '.join(kernel.NAMES)}, host")
+    return Path(text).resolve()
+
+
 def megabytes(text: str) -> int:
     match = re.fullmatch(r"([0-9]+)([MG]?)", text.upper())
     size = int(match[1]) * (1024 if match[2] == "G" else 1) if match else 0
@@ -80,6 +95,16 @@ def output_file(text: str) -> Path:
     return path
 
 
+class Once(argparse.Action):
+    """For an option whose first value would be lost to a second, and not just overridden."""
+
+    def __call__(self, parser: argparse.ArgumentParser, options: argparse.Namespace, value: Any,
+                 option: str | None = None) -> None:
+        if getattr(options, self.dest) is not None:
+            parser.error(f"{option} can be given only once")
+        setattr(options, self.dest, value)
+
+
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(EXIT_BROKEN, f"vm: {message} (see --help)\n")
@@ -87,7 +112,7 @@ class Parser(argparse.ArgumentParser):
 
 def make_parser() -> Parser:
     parser = Parser(
-        usage="scripts/vm [options] -- COMMAND [ARGUMENT...]\n       scripts/vm [options] --shell",
+        usage=f"{PROGRAM} [options] -- COMMAND [ARGUMENT...]\n       {PROGRAM} [options] --shell",
         description=DESCRIPTION,
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -95,10 +120,11 @@ def make_parser() -> Parser:
     )
     add = parser.add_argument
     drivers = ["swroce", "rxe"]
-    add("--kernel", choices=["6.1", "6.12", "7.3", "6.12-arm64", "7.3-arm64", "debug", "kcsan"],
-        default="6.12", metavar="NAME",
-        help="%(choices)s; default 6.12; debug is 6.12 with KASAN and lockdep and kcsan the same "
-        "with KCSAN, both compiled on first use")
+    add("--kernel", type=kernel_choice, metavar="NAME|PATH",
+        help=f"{', '.join(kernel.NAMES)}, host, an installed kernel's image or a built tree; "
+        f"default {kernel.DEFAULT}, or host where that cannot be had; debug is 6.12 with KASAN and "
+        "lockdep and kcsan the same with KCSAN, both compiled on first use")
+    add("--nodes", type=positive, metavar="N", help="hosts node1 to nodeN on one switch")
     add("--append", action="append", default=[], metavar="ARGUMENT",
         help="add this to the kernel's command line; may be repeated")
     add("--qemu", action="append", default=[], metavar="ARGUMENT",
@@ -106,7 +132,8 @@ def make_parser() -> Parser:
     add("--trixie", action="store_true",
         help="Debian 13's programs in place of this machine's /usr; implied on arm64")
     add("--driver", choices=drivers, default="swroce", help="default swroce")
-    add("--peer", metavar="SCRIPT", help="boot a second guest and run this bash script in it")
+    add("--peer", action=Once, metavar="SCRIPT",
+        help="boot a second guest and run this bash script in it")
     add("--peer-driver", choices=drivers, help="default: the same as --driver")
     add("--strict", action="store_true",
         help="the swroce devices forgive nothing that an adapter need not")
@@ -124,15 +151,16 @@ def make_parser() -> Parser:
         help="emulate for measuring; with count, a guest nanosecond is one instruction")
     add("--accel", choices=["auto", "kvm", "tcg"], default="auto",
         help="default auto: KVM if a trial boot works, else emulation")
-    add("--capture", type=output_file, metavar="FILE", help="save the link's packets as pcap")
-    add("--console", type=output_file, metavar="FILE", help="save the whole kernel log")
+    add("--capture", action=Once, type=output_file, metavar="FILE",
+        help="save the link's packets as pcap")
+    add("--console", action=Once, type=output_file, metavar="FILE", help="save the whole kernel log")
     add("--verbose", action="store_true", help="report each step on standard error")
     return parser
 
 
 def conflict(options: Options) -> str | None:
     counting = options.meter == "count"
-    arm64 = options.kernel.endswith("-arm64")
+    arm64 = isinstance(options.kernel, str) and options.kernel.endswith("-arm64")
     rules = [
         (not options.command and not options.shell, "give a command after --, or --shell"),
         (options.command and options.shell, "--shell takes no command"),
@@ -143,6 +171,12 @@ def conflict(options: Options) -> str | None:
         (options.strict and options.bare, "--strict has no device to set in a --bare guest"),
         (options.strict and "swroce" not in (options.driver, options.peer_driver),
          "--strict needs a swroce device"),
+        ((options.nodes or 0) > MOST_NODES, f"--nodes takes at most {MOST_NODES}"),
+        (options.nodes and options.bare, "--nodes sets up what --bare leaves out"),
+        (options.nodes and options.peer is not None, "--nodes works in one guest, without --peer"),
+        (options.nodes and options.driver == "rxe", "--nodes needs swroce: rxe serves one host"),
+        (INSTALLED and (options.trixie or arm64),
+         "Debian 13's programs and arm64 need the provider built anew: use a checkout's scripts/vm"),
         (options.nic and not options.bare, "--nic needs --bare"),
         (options.meter and options.accel == "kvm", "--meter needs emulation, not --accel kvm"),
         (arm64 and options.meter, "--meter works on x86-64 only"),

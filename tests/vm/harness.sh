@@ -17,13 +17,27 @@ bad_options() {
 	rejects "give a command"
 	rejects "put -- before" true
 	rejects "unknown option --colour" --colour -- true
-	rejects "invalid choice" --kernel 5.4 -- true
+	rejects "no file or folder, nor one of 6.1" --kernel 5.4 -- true
+	rejects "not an x86 kernel image" --kernel README.md -- true
+	rejects "not a built kernel tree" --kernel kernel -- true
+	rejects "--peer can be given only once" --peer true --peer false -- true
+	rejects "--capture can be given only once" --capture a --capture b -- true
+	rejects "at most 250" --nodes 251 -- true
+	rejects "without --peer" --nodes 2 --peer true -- true
 	rejects "not a size" --memory lots -- true
 	rejects "not a positive" --timeout 0 -- true
 	rejects "one CPU only" --meter count --cpus 2 -- true
 	rejects "needs a terminal" --shell </dev/null
 	exits 0 scripts/vm --help
 	contains "$output" "exit status"
+}
+
+# A machine with no apt, and next to nothing else.
+names_what_is_missing() {
+	mkdir "$scratch/bin"
+	ln -s /usr/bin/{dirname,readlink,id} "$scratch/bin"
+	exits 125 env PATH="$scratch/bin" scripts/vm -- true
+	contains "$output" "lacks qemu-system-x86_64 (QEMU), bsdtar (libarchive)"
 }
 
 passes_through() {
@@ -109,6 +123,7 @@ runner_counts() {
 }
 
 check "bad options are refused by name" bad_options
+check "programs that the host lacks are named" names_what_is_missing
 check "arguments, output, files and status pass through" passes_through
 check "the time limit ends a run" time_limit
 check "a kernel warning fails a run" kernel_warning

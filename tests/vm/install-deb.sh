@@ -7,7 +7,7 @@
 
 use_debian
 make -s deb
-cp build/swroce*.deb "$share"
+cp build/swroce{,-dkms}_*.deb "$share"
 boot install_packages
 boot purge_packages
 finish

@@ -6,7 +6,7 @@
 
 bin=$scratch/bin
 mkdir "$bin"
-cp scripts/install-packages scripts/packages.txt "$bin"
+cp scripts/{install,list,missing}-packages scripts/packages.txt "$bin"
 PATH=$bin:$PATH
 
 # stand_in NAME: its body comes from standard input.
@@ -16,6 +16,7 @@ stand_in() {
 }
 
 stand_in unpack-packages <<<:
+stand_in micromamba <<<:
 stand_in sudo <<<'exec "$@"'
 stand_in dpkg-query <<<"sed 's/^/installed /' $scratch/installed"
 # Like the real one, it refuses to run twice at once.
@@ -33,6 +34,11 @@ installs() {
 	equal "$(grep -xE 'make|clang|qemu-system-arm|.*trixie.*' "$scratch/installed" | xargs)" "$1"
 }
 
+provided() {
+	echo "libelf1t64 libelf1 (= 0.192-4), other" >"$scratch/installed"
+	equal "$(missing-packages module | grep -xE 'libelf1|make')" make
+}
+
 two_at_once() {
 	: >"$scratch/installed"
 	install-packages &
@@ -46,5 +52,7 @@ check "a guest does without the tests and the matrix" installs "make" --no-tests
 check "the matrix takes everything" installs "clang make qemu-system-arm" --matrix
 check "a guest of the matrix does without the tests" \
 	installs "make qemu-system-arm" --no-tests --matrix
+check "a section can be named" installs "make" module
+check "a package that another provides is there" provided
 check "two at once both succeed, and install once" two_at_once
 finish
