@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // One rank of an allreduce by Gloo on its host's first device. It checks every word of the sum.
 #include <gloo/allreduce_ring_chunked.h>
-#include <gloo/barrier_all_to_all.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/rendezvous/file_store.h>
 #include <gloo/transport/ibverbs/device.h>
 
 #include <chrono>
 #include <cstdint>
+#include <cstdlib>
 #include <iostream>
 #include <memory>
 #include <stdexcept>
@@ -19,6 +19,7 @@ namespace {
 constexpr int kWords = 131072;
 constexpr int kRounds = 3;
 constexpr int kIpv4Gid = 1;
+constexpr std::chrono::minutes kPatience{2};
 
 uint64_t word(int rank, int round, int index) {
     return (uint64_t(index) * kRounds + round + 1) * (6364136223846793005U + uint64_t(rank) * 2);
@@ -31,11 +32,10 @@ void run(int rank, int ranks, const std::string& folder) {
     const auto context = std::make_shared<gloo::rendezvous::Context>(rank, ranks);
     std::vector<uint64_t> words(kWords);
 
-    context->setTimeout(std::chrono::minutes(2));
+    context->setTimeout(kPatience);
     context->connectFullMesh(store, device);
 
     gloo::AllreduceRingChunked<uint64_t> allreduce(context, {words.data()}, kWords);
-    gloo::BarrierAllToAll barrier(context);
 
     for (int round = 0; round < kRounds; round++) {
         for (int i = 0; i < kWords; i++) words[i] = word(rank, round, i);
@@ -48,8 +48,13 @@ void run(int rank, int ranks, const std::string& folder) {
                 throw std::runtime_error("word " + std::to_string(i) + " is wrong");
         }
     }
-    barrier.run();
     std::cout << "rank " << rank << " of " << ranks << ": all results right" << std::endl;
+
+    // Gloo never waits for its last notifications, and its destructors abort if one is still out.
+    store.set("done" + std::to_string(rank), {'y'});
+    for (int other = 0; other < ranks; other++)
+        store.wait({"done" + std::to_string(other)}, kPatience);
+    std::_Exit(0);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ as() {
 }
 
 make_root() {
-	mmdebstrap --quiet --variant=apt --include=make,passwd trixie "$root" \
+	mmdebstrap --quiet --variant=apt --include=make,mount,passwd trixie "$root" \
 		"$(. scripts/lib.sh && debian_sources trixie)"
 	as root "useradd -m user; apt-get -qq update"
 	mkdir "$root/home/user/swroce"
