@@ -12,5 +12,6 @@ export HYDRA_HOST_FILE=/run/vm/hosts
 export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
 export OMPI_MCA_mpi_yield_when_idle=1
 
-# Open MPI admits only one vendor's devices to UCX, and would quietly use TCP. So might UCX.
-export OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any UCX_TLS=^tcp
+# Debian's Open MPI leaves UCX out, any other admits only one vendor's devices to it, and both then
+# quietly use TCP. So might UCX itself.
+export OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any UCX_TLS=^tcp

@@ -68,7 +68,7 @@ nfs() {
 	# The first file waits for the server's grace period.
 	on node2 touch /run/mount-point/node2
 
-	wire shape node2 4mbit
+	wire shape node2 10mbit
 	sent=$(switched node2 bytes-from)
 	on node2 timeout 600 dd if="$scratch/data" of=/run/mount-point/node2 bs=256k oflag=direct &
 	writer=$!
