@@ -68,6 +68,7 @@ test: packages
 	@tests/run $(ONLY)
 
 test-long: packages
+	@scripts/install-packages reports
 	@tests/run --long $(ONLY)
 
 lint: packages

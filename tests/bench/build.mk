@@ -41,6 +41,7 @@ bench_option = $(if $($(1)),--$(2) $($(1)))
 
 .PHONY: bench bench-server bench-client
 bench: packages
+	@scripts/install-packages reports
 	@tests/bench/run $(call bench_option,PARTS,parts) $(call bench_option,ROWS,rows) \
 		$(call bench_option,DRIVERS,drivers) $(call bench_option,KERNEL,kernel) \
 		$(call bench_option,PLOTS,plots) $(if $(KEEP),--keep) $(if $(PROFILE),--profile)

@@ -54,11 +54,12 @@ gloo() {
 }
 
 has_sent() { (($(switched "$1" bytes-from) > $2)); }
-has_given_up() { (($(counter node2 qp_failures) > 0)); }
+qp_failures() { echo $(($(counter node1 qp_failures) + $(counter node2 qp_failures))); }
+more_failures_than() { (($(qp_failures) > $1)); }
 
 # node2 loses its connection in the middle of its write, while the other two go on.
 nfs() {
-	local node writer sent
+	local node writer sent failures
 
 	head -c 8M /dev/urandom >"$scratch/data"
 	$storage nfs_serve
@@ -73,11 +74,12 @@ nfs() {
 	on node2 timeout 600 dd if="$scratch/data" of=/run/mount-point/node2 bs=256k oflag=direct &
 	writer=$!
 	eventually has_sent node2 $((sent + 500000))
+	failures=$(qp_failures)
 	wire cut node2
 	for node in node3 node4; do
 		on $node dd if="$scratch/data" of=/run/mount-point/$node bs=256k oflag=direct
 	done
-	eventually has_given_up
+	eventually more_failures_than "$failures"
 	kill -0 $writer
 	wire heal node2
 	wait $writer

@@ -6,6 +6,7 @@
 . tests/vm/lib/suite.sh
 
 root=$scratch/root
+APT="DEBIAN_FRONTEND=noninteractive apt-get -qq -y"
 
 # as USER COMMAND: on that system. Not by chroot, in which there can be no user namespace.
 as() {
@@ -18,7 +19,7 @@ as() {
 		mount --rbind /sys sys
 		pivot_root . mnt
 		umount -l /mnt
-		exec env -i DEBIAN_FRONTEND=noninteractive /sbin/runuser -l "$1" -c "set -e; $2"
+		exec env -i /sbin/runuser -l "$1" -c "set -e; $2"
 	' "$root" "$1" "$2"
 }
 
@@ -31,7 +32,7 @@ make_root() {
 	as root "chown -R user /home/user"
 }
 
-install() { as root "apt-get -qq -y --no-install-recommends install $*" >/dev/null; }
+install() { as root "$APT --no-install-recommends install $*" >/dev/null; }
 
 # demo USER FOLDER
 demo() {
@@ -51,7 +52,7 @@ demo_without_root() {
 }
 
 demo_as_root() {
-	as root "apt-get -qq -y --auto-remove purge qemu-system-x86" >/dev/null
+	as root "$APT --auto-remove purge qemu-system-x86" >/dev/null
 	as root "cp -r /home/user/swroce .; make -C swroce clean"
 	demo root swroce
 }

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Order on two CPUs, and sharing the link and the CPU; the cases are in tests/sharing/.
 # vm two-cpus: --kernel 6.12 --bare --env CASES=*TwoCpus*
-# vm timed: --kernel 6.12 --bare --meter count --env COUNT_METER=1 --env CASES=Timed*
+# long vm timed: --kernel 6.12 --bare --meter count --env COUNT_METER=1 --env CASES=Timed*
 # long vm pages: --kernel debug --bare --env CASES=LargePagesFail.*
 # long vm deep-switch: --kernel 6.12 --bare --meter count --env COUNT_METER=1 --env CASES=Deep*
 # long vm 6.1: --kernel 6.1 --bare --env CASES=*TwoCpus*

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The verbs, one behaviour at a time; the cases are in tests/verbs/.
-# vm 6.1: --kernel 6.1
+# long vm 6.1: --kernel 6.1
 # vm 6.12: --kernel 6.12
 # vm debug: --kernel debug --memory 2G --timeout 1200
 # long vm kcsan: --kernel kcsan --memory 2G --timeout 3000
