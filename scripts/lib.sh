@@ -12,7 +12,8 @@ KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 # The exit status on a machine that has no way to Debian's archive.
 NO_DEBIAN=3
 
-apt_options=(-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+# apt drops only root's privileges, to a user who could not write to the cache.
+apt_options=(-o APT::Sandbox::User=root -o Acquire::Retries=3)
 
 digest() { sha256sum | cut -c 1-12; }
 

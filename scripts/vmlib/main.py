@@ -48,12 +48,13 @@ class Run:
         swroce, environment = None, []
         if with_swroce:
             self.progress(f"building swroce for Linux {kernel.release}, if it has changed")
-            swroce = build.module(kernel)
+            swroce = build.module(kernel, self.directory)
             environment = userland.provide_swroce()
         modules = Modules(kernel, self.directory, swroce)
         boot_modules = modules.load_order(initramfs.BOOT_MODULES)
         if not options.bare:
             modules.load_order(["rdma_ucm", "virtio_net" if len(roles) == 2 else "veth"])
+        modules.hand_over()
         kvm = machine.use_kvm(options, kernel)
         links = socket.socketpair() if len(roles) == 2 else (None,)
 
@@ -70,6 +71,7 @@ class Run:
                 "usr": str(userland.usr or ""),
                 "work": str(Path.cwd()),
                 "modules": str(modules.folder),
+                "stock": str(kernel.modules.resolve()),
                 "name": "node1" if options.nodes else name,
                 "number": str(number),
                 "driver": driver,

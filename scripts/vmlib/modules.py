@@ -12,6 +12,8 @@ from . import CACHE, Failure
 from .kernel import Kernel
 
 LISTS = ["modules.order", "modules.builtin", "modules.builtin.modinfo"]
+# Where scripts/guest/init mounts Kernel.modules.
+GUEST_STOCK = Path("/run/vm/stock-modules")
 
 
 class Modules:
@@ -24,7 +26,7 @@ class Modules:
             (self.folder / name).symlink_to(kernel.modules / name)
         self.link_stock()
         if swroce:
-            shutil.copy(swroce, self.folder)
+            swroce = swroce.rename(self.folder / swroce.name)
         self.index([subprocess.check_output(["modinfo", "-F", field, swroce])
                     for field in ("depends", "alias") if swroce])
 
@@ -55,6 +57,14 @@ class Modules:
             # Another run may have got there first.
             subprocess.run(["mv", "-T", Path(staging, key), kept], stderr=subprocess.DEVNULL)
 
+    def hand_over(self) -> None:
+        """From here on the links are for the guest, whose /lib/modules is not the host's."""
+        for link in self.folder.iterdir():
+            if link.is_symlink():
+                target = GUEST_STOCK / link.name
+                link.unlink()
+                link.symlink_to(target)
+
     def load_order(self, names: list[str]) -> list[Path]:
         """The files of these modules, each after those it depends on."""
         plan = subprocess.run(
@@ -65,4 +75,4 @@ class Modules:
             raise Failure(f"Linux {self.kernel.release} lacks modules that the guest needs: "
                           f"{missing}. Some distributions keep them in a package of extra modules")
         files = re.findall(r"^insmod (.*?) *$", plan.stdout, re.MULTILINE)
-        return [Path(file) for file in dict.fromkeys(files)]
+        return [Path(file).resolve() for file in dict.fromkeys(files)]

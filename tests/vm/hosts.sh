@@ -46,7 +46,7 @@ demo() {
 demo_without_root() {
 	install qemu-system-x86
 	cp "$root/var/lib/dpkg/status" "$scratch"
-	demo user swroce
+	demo user "swroce; export SWROCE_CACHE=~/a,cache"
 	cmp "$root/var/lib/dpkg/status" "$scratch/status"
 	[[ ! -e $root/usr/bin/gcc ]]
 }
@@ -58,7 +58,8 @@ demo_as_root() {
 }
 
 action() {
-	exits 7 as root "cd /tmp; RUNNER_TEMP=/root/.cache INPUT_NODES=2 INPUT_OPTIONS=\"--env 'A=b c'\" \
+	exits 7 as root "cd /tmp; RUNNER_TEMP=/root/.cache INPUT_NODES=2 INPUT_OPTIONS=\"--env 'A=b c'
+--cpus 1\" \
 		INPUT_RUN='echo \$A; on node2 ibv_devices; sh -c \"exit 7\"; true' ~/swroce/.github/actions/vm/run"
 	contains "$output" "b c"
 	contains "$output" swr2
@@ -78,7 +79,7 @@ installed() {
 
 # As on a distribution that is not Debian.
 own_kernel() {
-	as root "mv /etc/apt/sources.list /root; rm -r /home/user/.cache"
+	as root "mv /etc/apt/sources.list /root; rm -rf /home/user/.cache"
 	exits 125 as user "swroce-vm -- true"
 	contains "$output" "has no kernel in /boot"
 

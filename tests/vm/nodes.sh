@@ -22,6 +22,7 @@ each_is_a_host() {
 	done
 	contains "$(on "$last" ibv_devinfo -v)" "2001:db8::${last#node}, RoCE v2"
 	[[ $(on node2 cat /proc/sys/kernel/random/boot_id) != "$(</proc/sys/kernel/random/boot_id)" ]]
+	on node2 test -d /sys/kernel/debug/bdi
 	touch /dev/shm/mine
 	exits 1 on node2 test -e /dev/shm/mine
 }
@@ -32,6 +33,7 @@ on_passes_through() {
 	WORD=kept exits 7 on node2 sh -c 'printf "<%s>" "$PWD" "$WORD" "$@" "$(cat)"; exit 7' - 'a b' '' <<<in
 	equal "$output" "<$scratch><kept><a b><><in>"
 	equal "$(ssh -x -o BatchMode=yes root@node2 -n hostname ';' hostname)" $'node2\nnode2'
+	equal "$(ssh -n 2001:db8::2 "cat; hostname" <<<unread)" node2
 	exits 125 on node0 true
 	contains "$output" "they are node1 to $last"
 }
