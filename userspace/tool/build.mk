@@ -3,24 +3,25 @@
 PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
 
-LIBNL := libnl-genl-3.0
-LIBNL_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBNL) 2>/dev/null))
-LIBNL_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBNL) 2>/dev/null)
+TOOL_PACKAGES := libnl-genl-3.0 jansson
+TOOL_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(TOOL_PACKAGES) 2>/dev/null))
+TOOL_LIBS := $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES) 2>/dev/null)
 
 TOOL := $(BUILD)/swroce
 TOOL_OBJECTS := $(patsubst %.cpp,$(BUILD)/%.o,$(wildcard userspace/tool/*.cpp userspace/tool/*/*.cpp))
-TOOL_CFLAGS := -iquote userspace/tool $(LIBNL_CFLAGS) $(IBVERBS_CFLAGS)
+TOOL_CFLAGS := -iquote userspace/tool $(TOOL_INCLUDES) $(IBVERBS_CFLAGS)
 
-.PHONY: tool install-tool have-libnl
+.PHONY: tool install-tool have-tool-libraries
 
 tool: $(TOOL)
 
-have-libnl:
-	@test -n "$(LIBNL_LIBS)" || \
-		{ echo "The tool needs pkgconf and libnl-genl-3-dev: run 'make packages'." >&2; exit 1; }
+have-tool-libraries:
+	@test -n "$(TOOL_LIBS)" || \
+		{ echo "The tool needs pkgconf, libnl-genl-3-dev and libjansson-dev: run 'make packages'." >&2; \
+		exit 1; }
 
 # Nothing here is hot, and optimising would double the time to compile it.
-$(TOOL_OBJECTS): $(BUILD)/%.o: %.cpp | have-libnl have-libibverbs
+$(TOOL_OBJECTS): $(BUILD)/%.o: %.cpp | have-tool-libraries have-libibverbs
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) -O0 -g1 $(TOOL_CFLAGS) -c $< -o $@
 
@@ -28,7 +29,7 @@ $(BUILD)/userspace/tool/main.o: Makefile
 $(BUILD)/userspace/tool/main.o: TOOL_CFLAGS += -DSWROCE_VERSION=$(VERSION)
 
 $(TOOL): $(TOOL_OBJECTS)
-	$(CXX) $(LDFLAGS) $^ $(LIBNL_LIBS) $(IBVERBS_LIBS) -o $@
+	$(CXX) $(LDFLAGS) $^ $(TOOL_LIBS) $(IBVERBS_LIBS) -o $@
 
 install-tool: $(TOOL)
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(TOOL)
