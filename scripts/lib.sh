@@ -42,5 +42,5 @@ debian_sources() (
 		exit $NO_DEBIAN
 	fi
 	echo "deb [signed-by=$KEYRING] $main $1 main"
-	[[ -z $security || $1 == *-* ]] || echo "deb [signed-by=$KEYRING] $security $1-security main"
+	[[ -z $security || $1 == *-* || $1 == sid ]] || echo "deb [signed-by=$KEYRING] $security $1-security main"
 )
