@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstdio>
+#include <iterator>
 
 #include "command.h"
 #include "libibverbs.h"
@@ -25,7 +27,9 @@ bool abi_matches(const ibv_device& device) {
     const ssize_t length = read(fd, text, sizeof(text) - 1);
     close(fd);
 
-    const unsigned long version = strtoul(text, nullptr, 10);
+    // Not strtoul(), for which a new glibc's headers choose a symbol that an old one lacks.
+    unsigned long version = 0;
+    std::from_chars(std::begin(text), std::end(text), version);
     if (length <= 0 || version == SWROCE_ABI_VERSION) return true;
     (void)fprintf(stderr,
                   "swroce: %s: the module has ABI version %lu and the provider %d; "

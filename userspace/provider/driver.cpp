@@ -2,6 +2,8 @@
 // Registers the provider. libibverbs loads it into every verbs process, so nothing else runs then.
 #include <rdma/swroce-abi.h>
 
+#include <cstdio>
+
 #include "context.h"
 #include "libibverbs.h"
 #include "object.h"
@@ -27,7 +29,13 @@ constexpr lib::Driver kDriver = {
 };
 
 [[gnu::constructor]] void register_provider() {
-    lib::register_driver(&kDriver);
+    const lib::Fit fit = lib::register_driver(&kDriver);
+
+    if (fit == lib::Fit::kServed) return;
+    (void)fprintf(
+        stderr, "swroce: this libibverbs is %s, so it lists no swroce device; %s\n",
+        fit == lib::Fit::kTooOld ? "too old" : "newer than the provider",
+        fit == lib::Fit::kTooOld ? "rdma-core 39 or later is needed" : "a newer swroce is needed");
 }
 
 }  // namespace

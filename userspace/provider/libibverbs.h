@@ -1,13 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // All that the provider assumes about libibverbs beyond <infiniband/verbs.h>: four functions and
-// five layouts, which are the same in each release that README.md lists. The operations table is
-// not among them, because it moves; see operations.h.
+// five layouts, which are the same in each release that Documentation/provider.md lists. The
+// operations table is not among them, because it moves; see operations.h.
 #pragma once
 
 #include <infiniband/verbs.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+
+// Weak, like the private functions below, so that the provider loads into a library that lacks
+// them and can say so. imports/ has the calls that every library must have.
+#pragma weak _ibv_query_gid_ex
+#pragma weak ibv_import_dm
+#pragma weak ibv_import_mr
+#pragma weak ibv_import_pd
+#pragma weak ibv_reg_dmabuf_mr
+#pragma weak ibv_unimport_dm
+#pragma weak ibv_unimport_mr
+#pragma weak ibv_unimport_pd
 
 namespace swroce::lib {
 
@@ -56,29 +68,49 @@ struct Mr {
     int access;
 };
 
-// What the library reads behind an ibv_qp.
+// The calls that ibv_qp_ex has gained after wr_abort, in their order.
+enum LaterCall { kAtomicWrite, kFlush };
+
+// What the library reads behind an ibv_qp. In its eyes, whatever our verbs.h says, the ibv_qp_ex
+// ends with some number of later calls, and a word of traits follows.
 struct Qp {
     static constexpr uint32_t kHasWrCalls = 1U << 1;
+    static constexpr int kMaxLaterCalls = 9;
+    static constexpr size_t kTailOffset = offsetof(ibv_qp_ex, wr_abort) + sizeof(void*);
+    // The traits and one pointer, which stays null.
+    static constexpr size_t kSize = kTailOffset + (kMaxLaterCalls + 2) * sizeof(void*);
+
+    // Sets a later call, or after the last one the traits.
+    template <class Word>
+    void set_tail(int index, Word word) {
+        static_assert(sizeof(word) <= sizeof(void*));
+        memcpy(reinterpret_cast<std::byte*>(this) + kTailOffset + index * sizeof(void*), &word,
+               sizeof(word));
+    }
 
     ibv_qp_ex ex;
-    uint32_t traits;
-    void* unused_xrcd;
+    std::byte room[kSize - sizeof(ibv_qp_ex)];
 };
 
 using Slot = void (*)();
 
-// The name ends in the number of the private ABI, which the build reads from the library.
-void register_driver(const Driver* driver) __asm__(SWROCE_REGISTER_DRIVER);
+enum class Fit { kServed, kTooOld, kUnknown };
+
+// Registers nothing with a library that is not served.
+Fit register_driver(const Driver* driver);
+
+// How many later calls the library's ibv_qp_ex has. Negative if a Qp has no room for them.
+int count_later_calls();
 
 // Returns `size` zeroed bytes for free(), with a verbs_context set up `offset` bytes in.
 // Closes `fd` if it fails.
-void* new_context(ibv_device* device, int fd, size_t size, uintptr_t offset,
-                  uint32_t driver_id) __asm__("_verbs_init_and_alloc_context");
+[[gnu::weak]] void* new_context(ibv_device* device, int fd, size_t size, uintptr_t offset,
+                                uint32_t driver_id) __asm__("_verbs_init_and_alloc_context");
 
 // Closes the context's descriptors, but does not free it.
-void finish_context(void* verbs_context) __asm__("verbs_uninit_context");
+[[gnu::weak]] void finish_context(void* verbs_context) __asm__("verbs_uninit_context");
 
 // Takes over the slots that are not null.
-void set_operations(void* verbs_context, const Slot* table) __asm__("verbs_set_ops");
+[[gnu::weak]] void set_operations(void* verbs_context, const Slot* table) __asm__("verbs_set_ops");
 
 }  // namespace swroce::lib

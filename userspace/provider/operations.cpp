@@ -113,6 +113,7 @@ bool bind_all(Operations& operations) {
     operations = {.context_offset = probe.context_offset()};
     bind_published(operations, probe.context());
     bind_called(operations, probe.context());
+    if (!operations.misfit && lib::count_later_calls() < 0) operations.misfit = "ibv_qp_ex";
     if (operations.misfit)
         (void)fprintf(stderr,
                       "swroce: this libibverbs has no place for the provider's %s; "

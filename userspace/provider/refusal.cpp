@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 
 #include "command.h"
+#include "libibverbs.h"
 
 namespace swroce {
 namespace {

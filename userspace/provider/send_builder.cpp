@@ -130,27 +130,42 @@ void install_operations(ibv_qp_ex& calls) {
             reject(as<Qp>(ex));
     };
     calls.wr_send_tso = [](ibv_qp_ex* ex, void*, uint16_t, uint16_t) { unsupported(ex); };
-#ifdef HAVE_IBV_WR_ATOMIC_WRITE
-    calls.wr_atomic_write = [](ibv_qp_ex* ex, uint32_t rkey, uint64_t address, const void* bytes) {
-        uint64_t value = 0;
+}
 
-        memcpy(&value, bytes, sizeof(value));
-        begin_remote(begin(ex, SWROCE_WR_ATOMIC_WRITE), rkey, address, 0, value);
-    };
+void atomic_write(ibv_qp_ex* ex, uint32_t rkey, uint64_t address, const void* bytes) {
+    uint64_t value = 0;
+
+    memcpy(&value, bytes, sizeof(value));
+    begin_remote(begin(ex, SWROCE_WR_ATOMIC_WRITE), rkey, address, 0, value);
+}
+
+void flush(ibv_qp_ex* ex, uint32_t rkey, uint64_t address, size_t length, uint8_t type,
+           uint8_t level) {
+    if (length > UINT32_MAX) reject(as<Qp>(ex));
+    if (auto* wqe = begin(ex, SWROCE_WR_FLUSH))
+        wqe->flush = {.addr = address,
+                      .rkey = rkey,
+                      .length = static_cast<uint32_t>(length),
+                      .type = type,
+                      .level = level};
+}
+
+// The provider offers these two whatever its verbs.h has. One that has them checks our account.
+constexpr uint64_t kWithFlush = 1 << 11;
+constexpr uint64_t kWithAtomicWrite = 1 << 12;
+
+#define SAME_CALL(member, index, function, flag, ours)                                             \
+    static_assert(offsetof(ibv_qp_ex, member) == lib::Qp::kTailOffset + (index) * sizeof(void*) && \
+                  std::is_same_v<decltype(ibv_qp_ex::member), decltype(&(function))> &&            \
+                  (flag) == (ours))
+#ifdef HAVE_IBV_WR_ATOMIC_WRITE
+SAME_CALL(wr_atomic_write, lib::kAtomicWrite, atomic_write, IBV_QP_EX_WITH_ATOMIC_WRITE,
+          kWithAtomicWrite);
 #endif
 #ifdef HAVE_IBV_WR_FLUSH
-    calls.wr_flush = [](ibv_qp_ex* ex, uint32_t rkey, uint64_t address, size_t length, uint8_t type,
-                        uint8_t level) {
-        if (length > UINT32_MAX) reject(as<Qp>(ex));
-        if (auto* wqe = begin(ex, SWROCE_WR_FLUSH))
-            wqe->flush = {.addr = address,
-                          .rkey = rkey,
-                          .length = static_cast<uint32_t>(length),
-                          .type = type,
-                          .level = level};
-    };
+SAME_CALL(wr_flush, lib::kFlush, flush, IBV_QP_EX_WITH_FLUSH, kWithFlush);
 #endif
-}
+#undef SAME_CALL
 
 void install_setters(ibv_qp_ex& calls) {
     calls.wr_set_sge_list = set_sge_list;
@@ -174,18 +189,20 @@ uint64_t wr_calls_for(uint32_t opcodes) {
     static_assert(IBV_QP_EX_WITH_RDMA_WRITE == opcode_set(SWROCE_WR_WRITE));
     static_assert(IBV_QP_EX_WITH_SEND_WITH_INV == opcode_set(SWROCE_WR_SEND_INV));
     uint64_t calls = opcodes & (2 * IBV_QP_EX_WITH_SEND_WITH_INV - 1);
+    const int later = lib::count_later_calls();
 
-#ifdef HAVE_IBV_WR_ATOMIC_WRITE
-    if (in_set(opcodes, SWROCE_WR_ATOMIC_WRITE)) calls |= IBV_QP_EX_WITH_ATOMIC_WRITE;
-#endif
-#ifdef HAVE_IBV_WR_FLUSH
-    if (in_set(opcodes, SWROCE_WR_FLUSH)) calls |= IBV_QP_EX_WITH_FLUSH;
-#endif
+    if (later > lib::kAtomicWrite && in_set(opcodes, SWROCE_WR_ATOMIC_WRITE))
+        calls |= kWithAtomicWrite;
+    if (later > lib::kFlush && in_set(opcodes, SWROCE_WR_FLUSH)) calls |= kWithFlush;
     return calls;
 }
 
 void install_wr_calls(lib::Qp& qp) {
-    qp.traits |= lib::Qp::kHasWrCalls;
+    const int later = lib::count_later_calls();
+
+    if (later > lib::kAtomicWrite) qp.set_tail(lib::kAtomicWrite, atomic_write);
+    if (later > lib::kFlush) qp.set_tail(lib::kFlush, flush);
+    qp.set_tail(later, lib::Qp::kHasWrCalls);
     qp.ex.wr_start = start;
     qp.ex.wr_complete = complete;
     qp.ex.wr_abort = [](ibv_qp_ex* ex) { as<Qp>(ex).sq.lock.unlock(); };

@@ -6,10 +6,12 @@
 #include <sys/sysmacros.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 
 #include "doctor/checks.h"
+#include "provider_files.h"
 #include "rdma.h"
 #include "system.h"
 
@@ -47,15 +49,52 @@ int try_to_open(const std::string& name) {
     return ENODEV;
 }
 
-void check_open(const Device& device, Findings& findings) {
+void explain_absence(Findings& findings) {
+    if (const auto provider = ProviderFiles::find())
+        findings.fault("the provider, " + provider->stem +
+                           ", does not serve this libibverbs, which ibv_devices will confirm; "
+                           "install a newer swroce from its source folder",
+                       "make install-provider");
+    else
+        findings.fault(
+            "libibverbs finds no provider for swroce; a container gets its host's through swroce "
+            "cdi, and a host installs it from its source folder",
+            "make install-provider");
+}
+
+// Such an environment has its own libibverbs, which does not read /etc.
+void check_conda(const ProviderFiles& provider, Findings& findings) {
+    const char* variable = std::getenv("CONDA_PREFIX");
+    const std::string prefix = variable ? variable : "";
+    if (prefix.empty() || !exists(prefix + "/lib/libibverbs.so.1")) return;
+
+    const std::string file = prefix + kDriverFile;
+    if (ProviderFiles::from_environment() || ProviderFiles::named_in(file))
+        return findings.ok("the conda environment " + prefix + " has the provider");
+    findings.fault("the conda environment " + prefix +
+                       " has its own libibverbs, which lists no swroce device until it is told of "
+                       "the provider",
+                   "echo driver " + quoted(provider.stem) + " > " + quoted(file));
+}
+
+// What we cannot see from here: a program with another libibverbs than ours.
+void check_other_libraries(Findings& findings) {
+    const auto provider = ProviderFiles::find();
+    if (!provider) return;
+
+    check_conda(*provider, findings);
+    findings.ok(
+        "a program that still lists no device has its own libibverbs: give a container the "
+        "spec of swroce cdi, another prefix RDMAV_DRIVERS=" +
+        provider->stem + ", and a static link the object of make static-provider");
+}
+
+bool check_open(const Device& device, Findings& findings) {
     const int error = try_to_open(device.name);
     if (!error)
         findings.ok("libibverbs opens " + device.name);
     else if (error == ENODEV)
-        findings.fault(
-            "libibverbs finds no provider for swroce: it is not installed, or was built "
-            "for another libibverbs; install it from its source folder",
-            "make install-provider");
+        explain_absence(findings);
     else if (error == EPROTONOSUPPORT)
         findings.fault(
             "the provider does not match the loaded module or libibverbs; install one "
@@ -65,6 +104,7 @@ void check_open(const Device& device, Findings& findings) {
         findings.fault("libibverbs cannot open " + device.name + ": " + std::strerror(error) +
                            "; a limit of the rdma cgroup, or the kernel's log, may say why",
                        "dmesg | tail");
+    return !error;
 }
 
 }  // namespace
@@ -73,12 +113,14 @@ void check_provider(const Case& subject, Findings& findings) {
     if (subject.devices.empty()) return;
 
     Rdma rdma;
+    bool opened = false;
     for (const Device& device : subject.devices) {
         if (!device.index) continue;
         if (check_node(rdma.verbs_node(*device.index), "ib_uverbs", findings))
-            check_open(device, findings);
+            opened |= check_open(device, findings);
     }
     check_node(rdma.cm_node(), "rdma_ucm", findings);
+    if (opened) check_other_libraries(findings);
 }
 
 void check_memlock(const Case& /*subject*/, Findings& findings) {
