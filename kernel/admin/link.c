@@ -6,6 +6,7 @@
 #include <rdma/rdma_netlink.h>
 
 #include "compat/net.h"
+#include "net/membership.h"
 #include "verbs/device.h"
 
 /* The devices whose port is open. Under RTNL. */
@@ -161,11 +162,14 @@ static void remove_later(struct swr_device *dev)
 
 static int on_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
-	struct swr_device *dev = device_on(netdev_notifier_info_to_dev(info));
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct swr_device *dev = device_on(netdev);
 
 	/* Either can change who segments our batches, so they are worth another try. */
 	if (event == NETDEV_FEAT_CHANGE || event == NETDEV_CHANGEUPPER)
 		swr_routes_invalidate();
+	if (event == NETDEV_UNREGISTER)
+		swr_memberships_lapse(netdev);
 	if (!dev)
 		return NOTIFY_DONE;
 

@@ -24,7 +24,8 @@ static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct 
 	list_for_each_entry_rcu(peer, &dev->engine.peers.all, all_node) {
 		void *header;
 
-		if (position++ < cb->args[1])
+		/* The ifindex of a container's netdev would mean another here. */
+		if (position++ < cb->args[1] || peer->key.netns != swr_net_id(dev->engine.port.net))
 			continue;
 		header = swr_genl_begin(skb, cb->nlh, NETLINK_CB(cb->skb).portid, dev);
 		if (swr_genl_end(skb, header, header ? put_peer(skb, peer) : -EMSGSIZE))

@@ -94,6 +94,21 @@ u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *
 void swr_loopback_invalidate(struct swr_qp *qp);
 void swr_loopback_receive(struct swr_qp *qp);
 
+/* receive.c */
+void swr_receive_batch(struct swr_rx *rx);
+
+/* twins.c */
+struct swr_engine *swr_twin_engine(const struct swr_address *address, u32 qpn);
+void swr_twins_receive(struct swr_rx *rx);
+
+/* The device that a packet to @address and @qpn is for. Under RCU. */
+static inline struct swr_engine *swr_engine_at(const struct swr_address *address, u32 qpn)
+{
+	if (unlikely(READ_ONCE(address->has_twin)))
+		return swr_twin_engine(address, qpn);
+	return swr_port_engine(address->port);
+}
+
 /* ooo.c */
 void swr_ooo_purge(struct swr_qp *qp);
 

@@ -17,6 +17,8 @@
 #include "sched/poller.h"
 #include "table.h"
 
+struct ib_device;
+
 #define SWR_MAX_QP	65536
 #define SWR_MAX_SRQ	SWR_MAX_QP
 #define SWR_MAX_KEYS	SZ_1M
@@ -24,6 +26,7 @@
 
 struct swr_engine {
 	struct swr_port port;
+	const struct ib_device *ibdev;
 	struct swr_table qps;
 	struct swr_table keys;
 	struct swr_table ahs;		/* of user space; kernel users post pointers */

@@ -14,10 +14,10 @@ struct swr_engine *swr_engine_of_peer(struct swr_qp *qp)
 	const struct swr_av *av = &qp->flow.route.av;
 	const struct swr_address *from, *to;
 
-	from = swr_address_find(av->net, av->ifindex, &av->src, av->v1);
-	to = from ? swr_address_find_local(av->net, l3mdev_master_ifindex_rcu(from->netdev),
+	from = swr_address_find(av->netns, av->ifindex, &av->src, av->v1);
+	to = from ? swr_address_find_local(av->netns, l3mdev_master_ifindex_rcu(from->netdev),
 					   &av->dst, av->v1) : NULL;
-	return to ? swr_port_engine(to->port) : NULL;
+	return to ? swr_engine_at(to, swr_conn_attr(swr_qp_conn(qp))->dest_qpn) : NULL;
 }
 
 /* The bytes from the IP header on of the request's longest packet, but for extension headers. */
@@ -99,7 +99,7 @@ static bool blame_peer_qp(struct swr_qp *qp, struct swr_qp *peer, struct swr_cau
 
 static bool blame_peer(struct swr_qp *qp, struct swr_engine *engine, struct swr_incident *incident)
 {
-	struct swr_qp *peer = swr_qp_find(engine, incident->peer_qpn);
+	struct swr_qp *peer = swr_qp_find_in(engine, incident->peer_qpn, qp->flow.route.av.netns);
 
 	if (READ_ONCE(engine->port.down))
 		incident->cause = swr_injected(READ_ONCE(engine->port.down));

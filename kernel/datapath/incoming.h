@@ -59,7 +59,7 @@ static inline enum swr_isa swr_use_simd(void)
 }
 
 /* Whether @qp takes packets with these addresses. @ifindex is 0 if they never left the host. */
-static inline bool swr_qp_accepts(struct swr_qp *qp, const struct in6_addr *from,
+static inline bool swr_qp_accepts(struct swr_qp *qp, u64 netns, const struct in6_addr *from,
 				  const struct in6_addr *to, bool v1, int ifindex)
 {
 	const struct swr_av *av = &qp->flow.route.av;
@@ -67,7 +67,7 @@ static inline bool swr_qp_accepts(struct swr_qp *qp, const struct in6_addr *from
 	if (qp->dead)
 		return false;
 	if (ipv6_addr_equal(from, &av->dst) && ipv6_addr_equal(to, &av->src) && v1 == av->v1 &&
-	    (!ifindex || ifindex == av->ifindex))
+	    netns == av->netns && (!ifindex || ifindex == av->ifindex))
 		return true;
 	/* Before RTR it has no peer, and the transport counts the packet under its state. */
 	return qp->type == SWR_QP_UD || swr_conn_state(swr_qp_conn(qp)) < SWR_STATE_RTR;

@@ -107,7 +107,8 @@ void swr_inject_at_peer(struct swr_qp *qp, enum swroce_wc_status status)
 
 	if (!engine || status < SWROCE_WC_REM_INV_REQ_ERR || status > SWROCE_WC_REM_OP_ERR)
 		return;
-	peer = swr_qp_find(engine, swr_conn_attr(swr_qp_conn(qp))->dest_qpn);
+	peer = swr_qp_find_in(engine, swr_conn_attr(swr_qp_conn(qp))->dest_qpn,
+			      qp->flow.route.av.netns);
 	if (!peer || swr_dest_qpn_of(peer) != qp->entry.id)
 		return;
 

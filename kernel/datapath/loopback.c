@@ -20,6 +20,7 @@ struct loopback_desc {
 	struct llist_node node;
 	struct swr_burst burst;
 	struct swr_origin origin;
+	u64 netns;
 	struct in6_addr from;
 	struct in6_addr to;
 	struct swroce_sge sge[];	/* or the inline bytes */
@@ -29,14 +30,17 @@ struct loopback_desc {
 struct swr_qp *swr_loopback_peer(struct swr_qp *qp)
 {
 	const struct swr_address *address = swr_route_local_address(&qp->flow.route);
+	u32 qpn = swr_conn_attr(swr_qp_conn(qp))->dest_qpn;
+	struct swr_engine *engine;
 	struct swr_qp *peer;
 
-	if (!address || !swr_setting(swr_qp_settings(qp), direct) ||
-	    !swr_setting(&address->port->settings, direct))
+	if (!address || !swr_setting(swr_qp_settings(qp), direct))
+		return NULL;
+	engine = swr_engine_at(address, qpn);
+	if (!swr_setting(&engine->port.settings, direct))
 		return NULL;
 
-	peer = swr_qp_find(swr_port_engine(address->port),
-			   swr_conn_attr(swr_qp_conn(qp))->dest_qpn);
+	peer = swr_qp_find_in(engine, qpn, address->netns);
 	if (peer && ((qp->watch | READ_ONCE(peer->watch)) & (SWR_WATCH_PACKETS | SWR_WATCH_STRICT)))
 		return NULL;
 	return peer;
@@ -75,6 +79,7 @@ static struct loopback_desc *pack(struct swr_qp *qp, const struct swr_burst *bur
 		.generation = burst->wqe ? &qp->generation : NULL,
 		.generation_number = qp->generation.number,
 	};
+	desc->netns = qp->flow.route.av.netns;
 	desc->from = qp->flow.route.av.src;
 	desc->to = qp->flow.route.av.dst;
 	if (source->sge) {
@@ -154,7 +159,7 @@ static void unpack(struct swr_qp *qp, struct loopback_desc *desc)
 	u32 i;
 
 	swr_port_count(&qp->engine->port, SWR_CNT_RX_PACKETS, burst->count);
-	if (unlikely(!swr_qp_accepts(qp, &desc->from, &desc->to, false, 0))) {
+	if (unlikely(!swr_qp_accepts(qp, desc->netns, &desc->from, &desc->to, false, 0))) {
 		swr_port_count(&qp->engine->port,
 			       qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE,
 			       burst->count);

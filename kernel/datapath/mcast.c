@@ -3,12 +3,12 @@
 #include "datapath/mcast.h"
 
 /* Under RCU or engine->groups_lock. */
-struct swr_group *swr_group_find(struct swr_engine *engine, const struct in6_addr *gid)
+struct swr_group *swr_group_find(struct swr_engine *engine, u64 netns, const struct in6_addr *gid)
 {
 	struct swr_group *group;
 
 	list_for_each_entry_rcu(group, &engine->groups, node, lockdep_is_held(&engine->groups_lock))
-		if (ipv6_addr_equal(&group->gid, gid))
+		if (group->netns == netns && ipv6_addr_equal(&group->gid, gid))
 			return group;
 	return NULL;
 }
@@ -23,9 +23,9 @@ static struct swr_member *find_member(struct swr_group *group, const struct swr_
 	return NULL;
 }
 
-static struct swr_group *create_group(struct swr_engine *engine, const struct in6_addr *gid)
+static struct swr_group *create_group(struct swr_engine *engine, u64 netns,
+				      const struct in6_addr *gid)
 {
-	struct swr_address *address;
 	struct swr_group *group;
 
 	if (engine->nr_groups == SWR_MAX_GROUPS)
@@ -34,14 +34,8 @@ static struct swr_group *create_group(struct swr_engine *engine, const struct in
 	if (!group)
 		return ERR_PTR(-ENOMEM);
 
-	address = swr_address_join(&engine->port, gid);
-	if (IS_ERR(address)) {
-		kfree(group);
-		return ERR_CAST(address);
-	}
-
 	group->gid = *gid;
-	group->address = address;
+	group->netns = netns;
 	INIT_LIST_HEAD(&group->members);
 	list_add_rcu(&group->node, &engine->groups);
 	engine->nr_groups++;
@@ -55,7 +49,7 @@ static void destroy_if_empty(struct swr_engine *engine, struct swr_group *group)
 
 	list_del_rcu(&group->node);
 	engine->nr_groups--;
-	swr_address_leave(group->address);
+	swr_membership_leave(&group->membership);
 	kfree_rcu(group, rcu);
 }
 
@@ -98,10 +92,11 @@ int swr_group_attach(struct swr_qp *qp, const struct in6_addr *gid)
 	int err;
 
 	mutex_lock(&engine->groups_lock);
-	group = swr_group_find(engine, gid) ?: create_group(engine, gid);
+	group = swr_group_find(engine, qp->netns, gid) ?: create_group(engine, qp->netns, gid);
 	err = PTR_ERR_OR_ZERO(group);
 	if (!err) {
-		err = add_member(group, qp);
+		err = swr_membership_join(&group->membership, &engine->port, qp->netns, gid) ?:
+		      add_member(group, qp);
 		destroy_if_empty(engine, group);
 	}
 	mutex_unlock(&engine->groups_lock);
@@ -115,7 +110,7 @@ int swr_group_detach(struct swr_qp *qp, const struct in6_addr *gid)
 	int err;
 
 	mutex_lock(&engine->groups_lock);
-	group = swr_group_find(engine, gid);
+	group = swr_group_find(engine, qp->netns, gid);
 	err = group ? remove_member(group, qp) : -EINVAL;
 	mutex_unlock(&engine->groups_lock);
 	return err;

@@ -61,7 +61,7 @@ static struct swr_peer *add(struct swr_peers *peers, const struct swr_peer_key *
 /* NULL if there is no memory. */
 struct swr_peer *swr_peer_get(struct swr_peers *peers, const struct swr_av *av)
 {
-	struct swr_peer_key key = { av->dst, av->ifindex };
+	struct swr_peer_key key = { av->dst, av->netns, av->ifindex };
 	struct swr_peer *peer;
 
 	mutex_lock(&peers->lock);

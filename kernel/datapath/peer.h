@@ -12,7 +12,9 @@
 /* It has no padding, as it is hashed whole. */
 struct swr_peer_key {
 	struct in6_addr address;
-	int ifindex;		/* of the source address */
+	u64 netns;		/* these two of the source address */
+	int ifindex;
+	u32 zero;
 };
 
 struct swr_peer {

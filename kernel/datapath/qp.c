@@ -172,6 +172,7 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 	qp->owner = config->owner;
 	get_pid(qp->owner.pid);
 	qp->type = config->type;
+	qp->netns = config->netns;
 	qp->subject.pd = config->pd;
 	qp->on_demand = config->on_demand;
 	INIT_WORK(&qp->event_work, deliver_events);
@@ -207,22 +208,23 @@ struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_conf
 
 void swr_qp_stop(struct swr_qp *qp)
 {
-	mutex_lock(&qp->engine->all_qps_lock);
-	list_del(&qp->node);
-	mutex_unlock(&qp->engine->all_qps_lock);
 	if (rcu_access_pointer(qp->engine->gsi) == qp)
 		RCU_INIT_POINTER(qp->engine->gsi, NULL);
 	else
 		swr_table_remove(&qp->engine->qps, &qp->entry);
 
 	/* From here a turn does nothing, so it touches no ring and raises no event. */
+	mutex_lock(&qp->engine->all_qps_lock);
+	list_del(&qp->node);
 	spin_lock_bh(&qp->lock);
 	if (qp->strict)
 		swr_strict_abandon(qp);
 	qp->dead = true;
 	swr_pageins_forget(qp);
 	swr_loopback_invalidate(qp);
+	swr_route_release(&qp->flow.route);
 	spin_unlock_bh(&qp->lock);
+	mutex_unlock(&qp->engine->all_qps_lock);
 	swr_turn_stop(qp);
 	cancel_work_sync(&qp->event_work);
 
@@ -232,4 +234,22 @@ void swr_qp_stop(struct swr_qp *qp)
 	swr_flow_release(&qp->flow);
 	swr_peer_put(&qp->engine->peers, qp->peer);
 	swr_ooo_purge(qp);
+}
+
+/* A QP can outlive a namespace that it has sent from, but a route cannot. */
+void swr_qps_release_routes(struct swr_engine *engine, u64 netns)
+{
+	struct swr_qp *qp;
+
+	mutex_lock(&engine->all_qps_lock);
+	list_for_each_entry(qp, &engine->all_qps, node) {
+		if (qp->netns != netns && qp->netns != SWR_ANY_NETNS)
+			continue;
+		spin_lock_bh(&qp->lock);
+		if (qp->flow.route.av.netns == netns)
+			swr_route_release(&qp->flow.route);
+		spin_unlock_bh(&qp->lock);
+		cond_resched();
+	}
+	mutex_unlock(&engine->all_qps_lock);
 }

@@ -75,6 +75,9 @@ struct swr_generation {
 	u32 number;		/* changes under both locks */
 };
 
+/* QP1 serves all namespaces, and a kernel user is trusted to connect in the right one. */
+#define SWR_ANY_NETNS 0
+
 struct swr_qp_stats {
 	u64 tx_bytes;
 	u64 rx_bytes;
@@ -89,6 +92,7 @@ struct swr_qp {
 	bool deferred;		/* it waits for its worker, and until then sends only ACKs */
 	u8 doom;		/* an enum swr_event plus one, with which this turn will fail it */
 	u8 watch;		/* SWR_WATCH_*; may be read without the lock */
+	u64 netns;		/* whose addresses it may use, for life */
 
 	/* The present turn. */
 	struct swr_turn turn;
@@ -176,6 +180,7 @@ struct swr_qp_config {
 	struct swr_cq *send_cq;
 	struct swr_cq *recv_cq;
 	struct swr_owner owner;
+	u64 netns;
 	bool xrc;
 	bool gsi;
 	bool strict;
@@ -212,9 +217,18 @@ static inline struct swr_qp *swr_qp_find(struct swr_engine *engine, u32 qpn)
 	return entry ? container_of(entry, struct swr_qp, entry) : NULL;
 }
 
+/* The same, for whatever comes from a namespace: to that, the QPs of others do not exist. */
+static inline struct swr_qp *swr_qp_find_in(struct swr_engine *engine, u32 qpn, u64 netns)
+{
+	struct swr_qp *qp = swr_qp_find(engine, qpn);
+
+	return qp && (likely(qp->netns == netns) || qp->netns == SWR_ANY_NETNS) ? qp : NULL;
+}
+
 struct swr_qp *swr_qp_create(struct swr_engine *engine, const struct swr_qp_config *config);
 void swr_qp_stop(struct swr_qp *qp);
 void swr_qp_free(struct swr_qp *qp);
+void swr_qps_release_routes(struct swr_engine *engine, u64 netns);
 
 /* In a turn. */
 void swr_qp_reset(struct swr_qp *qp);

@@ -24,7 +24,7 @@ static noinline void drop(const struct swr_incoming *in, struct swr_qp *qp)
 /* All packets of a batch have the same addresses, so this holds for a turn. */
 static __always_inline bool is_source_ok(struct swr_qp *qp, const struct swr_rx *rx)
 {
-	return swr_qp_accepts(qp, &rx->from, &rx->to->gid, rx->to->v1,
+	return swr_qp_accepts(qp, rx->to->netns, &rx->from, &rx->to->gid, rx->to->v1,
 			      rx->looped ? 0 : rx->to->ifindex);
 }
 
@@ -80,7 +80,7 @@ static __always_inline void feed(struct swr_qp *qp, const struct swr_incoming *i
 
 static noinline void feed_groups(struct swr_engine *engine, struct swr_incoming *in)
 {
-	struct swr_group *group = swr_group_find(engine, &in->rx->to->gid);
+	struct swr_group *group = swr_group_find(engine, in->rx->to->netns, &in->rx->to->gid);
 	struct swr_member *member;
 
 	do {
@@ -108,7 +108,7 @@ static __always_inline bool may_be_middle(const struct swr_incoming *in)
 static bool feed_qp(struct swr_engine *engine, struct swr_incoming *in)
 {
 	u32 qpn = swr_bth_qpn(in->header);
-	struct swr_qp *qp = swr_qp_find(engine, qpn);
+	struct swr_qp *qp = swr_qp_find_in(engine, qpn, in->rx->to->netns);
 	bool source_ok, more, quiet = true;
 
 	if (unlikely(!qp)) {
@@ -135,7 +135,8 @@ static bool feed_qp(struct swr_engine *engine, struct swr_incoming *in)
 	return more;
 }
 
-void swr_rx_deliver(struct swr_rx *rx)
+/* For the device of rx->to. */
+void swr_receive_batch(struct swr_rx *rx)
 {
 	struct swr_engine *engine = swr_port_engine(rx->to->port);
 	struct swr_incoming in __uninitialized;
@@ -156,4 +157,12 @@ void swr_rx_deliver(struct swr_rx *rx)
 		while (feed_qp(engine, &in))
 			;
 	swr_simd_end(this_cpu_ptr(&swr_cpus.simd));
+}
+
+void swr_rx_deliver(struct swr_rx *rx)
+{
+	if (unlikely(READ_ONCE(rx->to->has_twin)))
+		swr_twins_receive(rx);
+	else
+		swr_receive_batch(rx);
 }

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/hashtable.h>
 #include <linux/if_macvlan.h>
-#include <linux/igmp.h>
-#include <linux/inetdevice.h>
-#include <net/addrconf.h>
 #include <net/l3mdev.h>
 
 #include "charged.h"
@@ -13,9 +10,24 @@
 DEFINE_READ_MOSTLY_HASHTABLE(swr_addresses, SWR_ADDRESS_BITS);
 static DEFINE_MUTEX(addresses_lock);
 
-/* The caller keeps @port until a grace period after swr_address_del(). */
-struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
-				    const struct in6_addr *gid, bool v1)
+/* After @changed has come or gone. */
+static void mark_twins(const struct swr_address *changed)
+{
+	struct swr_address *address;
+	bool has_twin;
+
+	lockdep_assert_held(&addresses_lock);
+	rcu_read_lock();
+	address = swr_address_find(changed->netns, changed->ifindex, &changed->gid, changed->v1);
+	has_twin = address && swr_address_next_twin(address);
+	for (; address; address = swr_address_next_twin(address))
+		WRITE_ONCE(address->has_twin, has_twin);
+	rcu_read_unlock();
+}
+
+/* The caller keeps @port and @net until a grace period after swr_address_del(). */
+struct swr_address *swr_address_add(struct swr_port *port, struct net *net,
+				    struct net_device *netdev, const struct in6_addr *gid, bool v1)
 {
 	struct swr_address *address = kzalloc(sizeof(*address), SWR_GFP_CHARGED);
 	struct hlist_head *bucket;
@@ -28,7 +40,8 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 		address->arrivals = alloc_percpu_gfp(struct swr_arrival, GFP_KERNEL | __GFP_NOWARN);
 
 	address->gid = *gid;
-	address->net = port->net;
+	address->netns = swr_net_id(net);
+	address->net = net;
 	address->ifindex = netdev->ifindex;
 	address->v1 = v1;
 	address->netdev = netdev;
@@ -36,12 +49,13 @@ struct swr_address *swr_address_add(struct swr_port *port, struct net_device *ne
 	netdev_hold(netdev, &address->tracker, GFP_KERNEL);
 
 	/* A stacked netdev may have a device of its own, which then comes first. */
-	bucket = swr_address_bucket(port->net, gid);
+	bucket = swr_address_bucket(address->netns, gid);
 	mutex_lock(&addresses_lock);
 	if (netdev == port->netdev)
 		hlist_add_head_rcu(&address->node, bucket);
 	else
 		hlist_add_tail_rcu(&address->node, bucket);
+	mark_twins(address);
 	mutex_unlock(&addresses_lock);
 
 	/* A route to it that was cached before now leads off the host. */
@@ -67,6 +81,7 @@ void swr_address_del(struct swr_address *address)
 {
 	mutex_lock(&addresses_lock);
 	hash_del_rcu(&address->node);
+	mark_twins(address);
 	mutex_unlock(&addresses_lock);
 
 	if (!swr_gid_is_multicast(&address->gid))
@@ -75,13 +90,12 @@ void swr_address_del(struct swr_address *address)
 }
 
 /* The address on any netdev of the VRF with that ifindex, or with 0 of no VRF. Under RCU. */
-struct swr_address *swr_address_find_local(const struct net *net, int vrf,
-					   const struct in6_addr *gid, bool v1)
+struct swr_address *swr_address_find_local(u64 netns, int vrf, const struct in6_addr *gid, bool v1)
 {
 	struct swr_address *address;
 
-	hlist_for_each_entry_rcu(address, swr_address_bucket(net, gid), node)
-		if (swr_address_is(address, net, gid, v1) &&
+	hlist_for_each_entry_rcu(address, swr_address_bucket(netns, gid), node)
+		if (swr_address_is(address, netns, gid, v1) &&
 		    l3mdev_master_ifindex_rcu(address->netdev) == vrf)
 			return address;
 	return NULL;
@@ -100,77 +114,31 @@ struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
 					    const struct in6_addr *gid, bool v1)
 {
 	const struct net_device *netdev = dev_get_by_index_rcu(net, ifindex);
+	u64 netns = swr_net_id(net);
 	struct swr_address *address;
 
 	if (!netdev || !ipv6_addr_v4mapped(gid) || swr_gid_is_multicast(gid))
 		return NULL;
 
-	hlist_for_each_entry_rcu(address, swr_address_bucket(net, gid), node)
-		if (swr_address_is(address, net, gid, v1) &&
+	hlist_for_each_entry_rcu(address, swr_address_bucket(netns, gid), node)
+		if (swr_address_is(address, netns, gid, v1) &&
 		    wire_of(address->netdev) == wire_of(netdev) &&
 		    l3mdev_master_ifindex_rcu(address->netdev) == l3mdev_master_ifindex_rcu(netdev))
 			return address;
 	return NULL;
 }
 
-/* ip_mc_inc_group() does not tell when it finds no memory. */
-static int join_ipv4(struct in_device *in_dev, __be32 group)
+/* One of the GIDs that @port has in a namespace, on a netdev that is still there. Under RCU. */
+struct swr_address *swr_address_find_any(const struct swr_port *port, u64 netns)
 {
-	const struct ip_mc_list *entry;
+	struct swr_address *address;
+	int bucket;
 
-	ip_mc_inc_group(in_dev, group);
-	for (entry = rtnl_dereference(in_dev->mc_list); entry;
-	     entry = rtnl_dereference(entry->next_rcu))
-		if (entry->multiaddr == group)
-			return 0;
-	return -ENOMEM;
-}
-
-/* Joins the IP group, not just the MAC group: a snooping switch needs the report. */
-static int set_membership(struct swr_port *port, const struct in6_addr *group, bool member)
-{
-	struct in_device *in_dev = __in_dev_get_rtnl(port->netdev);
-
-	if (!port->open)
-		return -ENODEV;
-
-	if (!ipv6_addr_v4mapped(group)) {
-		if (!IS_ENABLED(CONFIG_IPV6))
-			return -EAFNOSUPPORT;
-		return member ? ipv6_dev_mc_inc(port->netdev, group) :
-				ipv6_dev_mc_dec(port->netdev, group);
-	}
-
-	if (!in_dev)
-		return -EAFNOSUPPORT;
-	if (member)
-		return join_ipv4(in_dev, group->s6_addr32[3]);
-	ip_mc_dec_group(in_dev, group->s6_addr32[3]);
-	return 0;
-}
-
-struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group)
-{
-	struct swr_address *address = swr_address_add(port, port->netdev, group, false);
-	int err;
-
-	if (IS_ERR(address))
-		return address;
-
-	rtnl_lock();
-	err = set_membership(port, group, true);
-	rtnl_unlock();
-	if (!err)
-		return address;
-
-	swr_address_del(address);
-	return ERR_PTR(err);
-}
-
-void swr_address_leave(struct swr_address *address)
-{
-	rtnl_lock();
-	set_membership(address->port, &address->gid, false);
-	rtnl_unlock();
-	swr_address_del(address);
+	hash_for_each_rcu(swr_addresses, bucket, address, node)
+		if (address->port == port && address->netns == netns &&
+		    !swr_gid_is_multicast(&address->gid) &&
+		    address->netdev->reg_state == NETREG_REGISTERED &&
+		    net_eq(dev_net(address->netdev), address->net))
+			return address;
+	return NULL;
 }

@@ -3,6 +3,10 @@
  * The addresses at which ports receive: their GIDs and the multicast groups
  * that they have joined. An address belongs to one netdev of one namespace,
  * which is what keeps apart two devices that use the same one.
+ *
+ * The core gives a port the addresses of all netdevs that are stacked on its
+ * own, in whichever namespace. If one of those has a device too, both ports have
+ * its addresses, and each such pair are twins.
  */
 #ifndef SWR_NET_ADDRESS_H
 #define SWR_NET_ADDRESS_H
@@ -12,6 +16,7 @@
 #include <net/ipv6.h>
 
 #include "net/port.h"
+#include "net/socket.h"
 #include "pure.h"
 
 /*
@@ -28,9 +33,11 @@ struct swr_arrival {
 struct swr_address {
 	struct hlist_node node;
 	struct in6_addr gid;		/* IPv4 in its mapped form */
-	const struct net *net;		/* compared, never followed */
+	u64 netns;			/* swr_net_id() of @net */
 	int ifindex;
 	bool v1;			/* RoCE v1 has GIDs of its own */
+	bool has_twin;
+	struct net *net;
 	struct net_device *netdev;	/* the port's, or one stacked on it */
 	netdevice_tracker tracker;
 	struct swr_port *port;
@@ -38,46 +45,60 @@ struct swr_address {
 	struct rcu_head rcu;
 };
 
-struct swr_address *swr_address_add(struct swr_port *port, struct net_device *netdev,
-				    const struct in6_addr *gid, bool v1);
+struct swr_address *swr_address_add(struct swr_port *port, struct net *net,
+				    struct net_device *netdev, const struct in6_addr *gid, bool v1);
 void swr_address_del(struct swr_address *address);
-struct swr_address *swr_address_find_local(const struct net *net, int vrf,
-					   const struct in6_addr *gid, bool v1);
+struct swr_address *swr_address_find_local(u64 netns, int vrf, const struct in6_addr *gid, bool v1);
 struct swr_address *swr_address_find_beside(struct net *net, int ifindex,
 					    const struct in6_addr *gid, bool v1);
-
-struct swr_address *swr_address_join(struct swr_port *port, const struct in6_addr *group);
-void swr_address_leave(struct swr_address *address);
+struct swr_address *swr_address_find_any(const struct swr_port *port, u64 netns);
 
 /* Every packet that arrives looks its address up, so that is inline. */
 #define SWR_ADDRESS_BITS 8
 extern DECLARE_HASHTABLE(swr_addresses, SWR_ADDRESS_BITS);
 
-static __always_inline struct hlist_head *swr_address_bucket(const struct net *net,
-							     const struct in6_addr *gid)
+static __always_inline struct hlist_head *swr_address_bucket(u64 netns, const struct in6_addr *gid)
 {
 	/* The host part, and the subnet for hosts that have the same number in each. */
-	u32 key = (__force u32)(gid->s6_addr32[3] ^ gid->s6_addr32[1]) ^ (u32)(uintptr_t)net;
+	u32 key = (__force u32)(gid->s6_addr32[3] ^ gid->s6_addr32[1]) ^ (u32)netns;
 
 	return &swr_addresses[hash_32(key, SWR_ADDRESS_BITS)];
 }
 
-static __always_inline bool swr_address_is(const struct swr_address *address, const struct net *net,
+static __always_inline bool swr_address_is(const struct swr_address *address, u64 netns,
 					   const struct in6_addr *gid, bool v1)
 {
-	return address->net == net && address->v1 == v1 && ipv6_addr_equal(&address->gid, gid);
+	return address->netns == netns && address->v1 == v1 && ipv6_addr_equal(&address->gid, gid);
 }
 
-/* The address on one netdev. Under RCU. */
-static __always_inline struct swr_address *swr_address_find(const struct net *net, int ifindex,
+/* The address on one netdev. Of twins, that of the netdev's own port. Under RCU. */
+static __always_inline struct swr_address *swr_address_find(u64 netns, int ifindex,
 							    const struct in6_addr *gid, bool v1)
 {
 	struct swr_address *address;
 
-	hlist_for_each_entry_rcu(address, swr_address_bucket(net, gid), node)
-		if (swr_address_is(address, net, gid, v1) && address->ifindex == ifindex)
+	hlist_for_each_entry_rcu(address, swr_address_bucket(netns, gid), node)
+		if (swr_address_is(address, netns, gid, v1) && address->ifindex == ifindex)
 			return address;
 	return NULL;
+}
+
+/* Steps from what swr_address_find() returns through its twins, to NULL. Under RCU. */
+static inline struct swr_address *swr_address_next_twin(const struct swr_address *address)
+{
+	struct swr_address *twin = (struct swr_address *)address;
+
+	hlist_for_each_entry_continue_rcu(twin, node)
+		if (swr_address_is(twin, address->netns, &address->gid, address->v1) &&
+		    twin->ifindex == address->ifindex)
+			return twin;
+	return NULL;
+}
+
+/* Whether it is in another namespace than its port. */
+static inline bool swr_address_is_foreign(const struct swr_address *address)
+{
+	return !net_eq(address->net, address->port->net);
 }
 
 /* Stored in the halves in which it is compared, or the CPU would wait for the stores. */

@@ -47,7 +47,7 @@ static bool is_for_us(const struct sk_buff *skb, const void *ip, u32 ip_len)
 		gid = ip6->daddr;
 	else
 		return false;
-	return swr_address_find_local(dev_net(skb->dev), 0, &gid, false);
+	return swr_address_find_local(swr_net_id(dev_net(skb->dev)), 0, &gid, false);
 }
 
 static void append(struct sk_buff *batch, struct sk_buff *skb)

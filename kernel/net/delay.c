@@ -10,6 +10,7 @@
 
 struct delayed {
 	u64 due;
+	struct net *net;
 	int ifindex;		/* these two for RoCE v1, which has no dst */
 	u8 dst_mac[ETH_ALEN];
 	bool ipv6;
@@ -21,18 +22,18 @@ static struct delayed *delayed(struct sk_buff *skb)
 	return (struct delayed *)skb->cb;
 }
 
-static void output(struct net *net, struct sk_buff *skb)
+static void output(struct sk_buff *skb)
 {
 	struct delayed way = *delayed(skb);
 	struct net_device *netdev;
 
 	memset(skb->cb, 0, sizeof(skb->cb));
 	if (skb_dst(skb)) {
-		(way.ipv6 ? ip6_local_out : ip_local_out)(net, NULL, skb);
+		(way.ipv6 ? ip6_local_out : ip_local_out)(way.net, NULL, skb);
 		return;
 	}
 
-	netdev = dev_get_by_index_rcu(net, way.ifindex);
+	netdev = dev_get_by_index_rcu(way.net, way.ifindex);
 	if (netdev)
 		swr_v1_output(netdev, way.dst_mac, skb);
 	else
@@ -67,7 +68,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 		if (swr_port_is_down(port))
 			kfree_skb(skb);
 		else
-			output(port->net, skb);
+			output(skb);
 		spin_lock(&line->packets.lock);
 	}
 	set_timer(line);
@@ -80,10 +81,20 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 bool swr_delay_add(struct swr_delay_line *line, struct sk_buff *skb, const struct swr_route *route,
 		   u64 due)
 {
+	const struct swr_address *source = swr_av_source(&route->av, route->port);
 	struct sk_buff *before;
 	bool taken;
 
-	*delayed(skb) = (struct delayed){ due, route->netdev->ifindex, .ipv6 = route->ipv6 };
+	if (!source) {
+		kfree_skb(skb);
+		return false;
+	}
+	*delayed(skb) = (struct delayed){
+		.due = due,
+		.net = source->net,
+		.ifindex = route->netdev->ifindex,
+		.ipv6 = route->ipv6,
+	};
 	memcpy(delayed(skb)->dst_mac, route->av.dst_mac, ETH_ALEN);
 	skb_dst_set(skb, dst_clone(route->dst));
 
@@ -108,6 +119,21 @@ void swr_delay_init(struct swr_delay_line *line)
 {
 	skb_queue_head_init(&line->packets);
 	hrtimer_setup(&line->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+}
+
+/* Drops the packets of one namespace. */
+void swr_delay_purge(struct swr_delay_line *line, const struct net *net)
+{
+	struct sk_buff *skb, *next;
+
+	spin_lock_bh(&line->packets.lock);
+	skb_queue_walk_safe(&line->packets, skb, next) {
+		if (!net_eq(delayed(skb)->net, net))
+			continue;
+		__skb_unlink(skb, &line->packets);
+		kfree_skb(skb);
+	}
+	spin_unlock_bh(&line->packets.lock);
 }
 
 /* For good. */

@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/skbuff.h>
 
+struct net;
 struct swr_route;
 
 struct swr_delay_line {
@@ -15,6 +16,7 @@ struct swr_delay_line {
 };
 
 void swr_delay_init(struct swr_delay_line *line);
+void swr_delay_purge(struct swr_delay_line *line, const struct net *net);
 void swr_delay_stop(struct swr_delay_line *line);
 bool swr_delay_add(struct swr_delay_line *line, struct sk_buff *skb, const struct swr_route *route,
 		   u64 due);

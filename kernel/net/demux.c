@@ -37,7 +37,7 @@ static __always_inline void apply(struct net *net, struct sk_buff *skb, bool ipv
 		swr_gid_set_ipv4(&mapped, ip_hdr(skb)->daddr);
 		gid = &mapped;
 	}
-	address = swr_address_find(net, skb->dev->ifindex, gid, false);
+	address = swr_address_find(swr_net_id(net), skb->dev->ifindex, gid, false);
 	arrival = address ? swr_arrival_at(address, ipv6) : NULL;
 	if (!arrival)
 		return;

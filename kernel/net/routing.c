@@ -18,6 +18,17 @@ void swr_routes_invalidate(void)
 	atomic_inc_return(&swr_route_generation);
 }
 
+/* NULL unless @port has the source address, and its netdev has not moved on. Under RCU. */
+const struct swr_address *swr_av_source(const struct swr_av *av, const struct swr_port *port)
+{
+	const struct swr_address *source;
+
+	source = swr_address_find(av->netns, av->ifindex, &av->src, av->v1);
+	while (source && source->port != port)
+		source = swr_address_next_twin(source);
+	return source && net_eq(dev_net(source->netdev), source->net) ? source : NULL;
+}
+
 /* What SWR_GSO_AUTO leaves open is for datapath/batching.c to learn, which takes RC. */
 static enum swr_gso batching_of(const struct swr_route *route, const struct swr_port *port)
 {
@@ -165,14 +176,15 @@ static bool is_local(const struct swr_route *route, const struct dst_entry *dst)
  * Packets leave by the netdev of their source address, unless they are for
  * another netdev of this host, which a lookup bound to the first would not see.
  */
-static struct dst_entry *find_dst(const struct net_device *source, const struct swr_route *route)
+static struct dst_entry *find_dst(const struct swr_address *source, const struct swr_route *route)
 {
-	int vrf = l3mdev_master_ifindex_rcu(source);
+	int vrf = l3mdev_master_ifindex_rcu(source->netdev);
 	const struct swr_av *av = &route->av;
-	struct net *net = dev_net(source);
+	struct net *net = source->net;
 	struct dst_entry *dst;
 
-	if (!swr_gid_is_multicast(&av->dst) && swr_address_find_local(net, vrf, &av->dst, false) &&
+	if (!swr_gid_is_multicast(&av->dst) &&
+	    swr_address_find_local(av->netns, vrf, &av->dst, false) &&
 	    !(route->ipv6 && (__ipv6_addr_type(&av->dst) & IPV6_ADDR_LINKLOCAL))) {
 		dst = lookup(net, route, vrf);
 		if (dst && is_local(route, dst))
@@ -190,15 +202,15 @@ static int local_ifindex(const struct swr_route *route, const struct swr_address
 
 	if (dst_xfrm(route->dst) || swr_gid_is_multicast(&av->dst) || !is_local(route, route->dst))
 		return 0;
-	to = swr_address_find(av->net, av->ifindex, &av->dst, false) ?:
-	     swr_address_find_local(av->net, vrf, &av->dst, false);
+	to = swr_address_find(av->netns, av->ifindex, &av->dst, false) ?:
+	     swr_address_find_local(av->netns, vrf, &av->dst, false);
 	return to ? to->ifindex : 0;
 }
 
 /* Under RCU. */
 const struct swr_address *swr_route_local_address(const struct swr_route *route)
 {
-	return swr_address_find(route->av.net, route->local_ifindex, &route->av.dst, false);
+	return swr_address_find(route->av.netns, route->local_ifindex, &route->av.dst, false);
 }
 
 static struct neighbour *find_neighbour(const struct swr_route *route)
@@ -248,14 +260,16 @@ struct net_device *swr_route_resolve(struct swr_route *route)
 	route->gso = SWR_GSO_NEVER;
 	route->local_ifindex = 0;
 
-	source = swr_address_find(av->net, av->ifindex, &av->src, av->v1);
-	if (!source || dev_net(source->netdev) != av->net)
+	source = swr_av_source(av, route->port);
+	if (!source)
 		return NULL;
-	route->priority = swr_priority(source->netdev, av);
+	/* The host's table of priorities holds for its containers. */
+	route->priority = swr_priority(swr_address_is_foreign(source) ? source->port->netdev :
+									source->netdev, av);
 	if (av->v1)
 		return swr_v1_exit(source, av);
 
-	route->dst = find_dst(source->netdev, route);
+	route->dst = find_dst(source, route);
 	if (!route->dst)
 		return NULL;
 

@@ -13,7 +13,7 @@
 struct swr_av {
 	struct in6_addr src;
 	struct in6_addr dst;
-	const struct net *net;	/* with @ifindex and @src, names a struct swr_address */
+	u64 netns;		/* with @ifindex and @src, names a struct swr_address */
 	int ifindex;
 	u32 flow_label;
 	u16 src_port;
@@ -27,6 +27,7 @@ struct swr_av {
 
 struct swr_route {
 	struct swr_av av;
+	const struct swr_port *port;
 	struct net_device *netdev;	/* where packets leave; good for one RCU section */
 	struct dst_entry *dst;
 	u32 cookie;
@@ -51,6 +52,7 @@ struct swr_route {
 /* Goes up when something changes that a cached dst knows nothing of. */
 extern atomic_t swr_route_generation;
 
+const struct swr_address *swr_av_source(const struct swr_av *av, const struct swr_port *port);
 void swr_route_set(struct swr_route *route, const struct swr_av *av);
 void swr_route_reroll(struct swr_route *route, u32 entropy);
 void swr_route_set_class(const struct swr_route *route, void *header, u8 class);

@@ -45,10 +45,18 @@ void swr_rx_grh(const struct swr_rx *rx, u8 *grh)
 	}
 }
 
-/* The VLAN that the packet came in on, or 0xffff. */
+/*
+ * The VLAN that the packet came in on, or 0xffff. The core finds the GID by it,
+ * and takes a macvlan or the like to be in the VLAN that is right below it.
+ */
 u16 swr_rx_vlan(const struct swr_rx *rx)
 {
-	return is_vlan_dev(rx->to->netdev) ? vlan_dev_vlan_id(rx->to->netdev) : 0xffff;
+	struct net_device *netdev = rx->to->netdev;
+	struct list_head *lowers = &netdev->adj_list.lower;
+
+	if (!is_vlan_dev(netdev))
+		netdev = netdev_next_lower_dev_rcu(netdev, &lowers);
+	return netdev && is_vlan_dev(netdev) ? vlan_dev_vlan_id(netdev) : 0xffff;
 }
 
 /* In a VRF, skb->dev is the VRF's own device, which also stands in for lo. */
@@ -96,9 +104,10 @@ static noinline const struct swr_address *looped_destination(struct net *net,
 							     const struct in6_addr *gid, u8 network)
 {
 	bool v1 = network == SWROCE_NETWORK_ROCE_V1;
+	u64 netns = swr_net_id(net);
 
-	return swr_address_find(net, looped_ifindex(net, skb, network), gid, v1) ?:
-	       swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev), gid, v1);
+	return swr_address_find(netns, looped_ifindex(net, skb, network), gid, v1) ?:
+	       swr_address_find_local(netns, l3mdev_master_ifindex_rcu(skb->dev), gid, v1);
 }
 
 /* NULL if the packet is not addressed to a port. */
@@ -113,7 +122,7 @@ const struct swr_address *swr_rx_destination(struct net *net, const struct sk_bu
 		return looped_destination(net, skb, gid, network);
 
 	ifindex = arrival_ifindex(skb, network);
-	return swr_address_find(net, ifindex, gid, v1) ?:
+	return swr_address_find(swr_net_id(net), ifindex, gid, v1) ?:
 	       swr_address_find_beside(net, ifindex, gid, v1);
 }
 
@@ -251,7 +260,7 @@ void swr_rx_consume(struct net *net, struct sk_buff *skb, u8 network)
 		return;
 	}
 
-	to = swr_address_find_local(net, l3mdev_master_ifindex_rcu(skb->dev),
+	to = swr_address_find_local(swr_net_id(net), l3mdev_master_ifindex_rcu(skb->dev),
 				    gid_of(skb, network, &spare),
 				    network == SWROCE_NETWORK_ROCE_V1);
 	if (to && !swr_gid_is_multicast(&to->gid))

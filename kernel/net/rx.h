@@ -65,7 +65,7 @@ static __always_inline const struct swr_address *swr_rx_find(struct net *net,
 	if (network == SWROCE_NETWORK_IPV4 && !(skb->dev->flags & IFF_LOOPBACK) &&
 	    !netif_is_l3_master(skb->dev)) {
 		swr_gid_set_ipv4(&gid, ip_hdr(skb)->daddr);
-		to = swr_address_find(net, skb->dev->ifindex, &gid, false);
+		to = swr_address_find(swr_net_id(net), skb->dev->ifindex, &gid, false);
 	}
 	return to ?: swr_rx_destination(net, skb, network);
 }

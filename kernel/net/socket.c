@@ -27,7 +27,11 @@ struct swr_net {
 	struct socket *v4;
 	struct socket *v6;	/* NULL on a host without IPv6 */
 	atomic_t pins;
+	bool entered;		/* ever */
 };
+
+/* Not RTNL, which the core holds for some new GIDs and not for others. */
+static DEFINE_MUTEX(sockets_lock);
 
 static unsigned int net_id __read_mostly;
 
@@ -214,24 +218,30 @@ static void close_tunnels(struct swr_net *state)
 	state->v6 = NULL;
 }
 
-int swr_sockets_get(struct net *net)
+static int open_sockets(struct net *net, struct swr_net *state)
 {
-	struct swr_net *state = net_generic(net, net_id);
-	int err;
+	int err = open_tunnel(net, AF_INET, &state->v4);
 
-	ASSERT_RTNL();
-	if (state->users++)
-		return 0;
-
-	err = open_tunnel(net, AF_INET, &state->v4);
 	if (!err)
 		err = open_tunnel(net, AF_INET6, &state->v6);
 	if (!err)
 		err = add_hooks(net);
-	if (err) {
+	if (err)
 		close_tunnels(state);
-		state->users = 0;
-	}
+	return err;
+}
+
+int swr_sockets_get(struct net *net)
+{
+	struct swr_net *state = net_generic(net, net_id);
+	int err = 0;
+
+	mutex_lock(&sockets_lock);
+	if (!state->users)
+		err = open_sockets(net, state);
+	if (!err)
+		state->users++;
+	mutex_unlock(&sockets_lock);
 	return err;
 }
 
@@ -239,12 +249,12 @@ void swr_sockets_put(struct net *net)
 {
 	struct swr_net *state = net_generic(net, net_id);
 
-	ASSERT_RTNL();
-	if (--state->users)
-		return;
-
-	remove_hooks(net);
-	close_tunnels(state);
+	mutex_lock(&sockets_lock);
+	if (!--state->users) {
+		remove_hooks(net);
+		close_tunnels(state);
+	}
+	mutex_unlock(&sockets_lock);
 }
 
 static atomic_t *pins_of(struct net *net)
@@ -265,16 +275,59 @@ void swr_net_unpin(struct net *net)
 		wake_up_var(pins);
 }
 
-/* The namespace's netdevs have left it by now, so its devices are on their way out. */
-static void __net_exit wait_for_ports(struct net *net)
+/* Returns the namespace of @netdev, or -ENODEV if that is being deleted. */
+struct net *swr_net_enter(const struct net_device *netdev)
 {
-	atomic_t *pins = pins_of(net);
+	struct swr_net *state;
+	struct net *net;
+	int err;
 
-	wait_var_event(pins, !atomic_read(pins));
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(netdev));
+	rcu_read_unlock();
+	if (!net)
+		return ERR_PTR(-ENODEV);
+
+	state = net_generic(net, net_id);
+	err = swr_sockets_get(net);
+	if (!err) {
+		WRITE_ONCE(state->entered, true);
+		swr_net_pin(net);
+	}
+	put_net(net);
+	return err ? ERR_PTR(err) : net;
+}
+
+/* The caller has let go of its routes there, or left that to an RCU callback. */
+void swr_net_leave(struct net *net)
+{
+	swr_sockets_put(net);
+	swr_net_unpin(net);
+}
+
+/* Their netdevs have left them by now, so their devices and GIDs are on their way out. */
+static void __net_exit wait_for_ports(struct list_head *nets)
+{
+	bool entered = false;
+	struct net *net;
+
+	list_for_each_entry(net, nets, exit_list) {
+		struct swr_net *state = net_generic(net, net_id);
+
+		wait_var_event(&state->pins, !atomic_read(&state->pins));
+		entered |= state->entered;
+	}
+	if (!entered)
+		return;
+
+	/* For the callbacks that release routes, their last users, and then the routes' own. */
+	rcu_barrier();
+	synchronize_net();
+	rcu_barrier();
 }
 
 static struct pernet_operations net_ops = {
-	.exit = wait_for_ports,
+	.exit_batch = wait_for_ports,
 	.id = &net_id,
 	.size = sizeof(struct swr_net),
 };

@@ -8,7 +8,13 @@
 int swr_nets_start(void);
 void swr_nets_stop(void);
 
-/* UDP port 4791, open while any port in @net needs it. Under RTNL. */
+/* Unlike its address, this is never that of a later namespace. It is not 0. */
+static inline u64 swr_net_id(const struct net *net)
+{
+	return net->net_cookie;
+}
+
+/* UDP port 4791, open while any port needs it in @net. */
 int swr_sockets_get(struct net *net);
 void swr_sockets_put(struct net *net);
 
@@ -18,5 +24,9 @@ void swr_sockets_put(struct net *net);
  */
 void swr_net_pin(struct net *net);
 void swr_net_unpin(struct net *net);
+
+/* Both of the above, for a port that has an address in a namespace other than its own. */
+struct net *swr_net_enter(const struct net_device *netdev);
+void swr_net_leave(struct net *net);
 
 #endif

@@ -36,6 +36,7 @@ void swr_flow_init(struct swr_flow *flow, struct swr_port *port, enum swr_qp_typ
 		.port = port,
 		.ip_id = get_random_u32(),
 		.type = type,
+		.route.port = port,
 		.route.reliable = type == SWR_QP_RC,
 		.route.reacts_to_cnps = type != SWR_QP_UD,
 	};

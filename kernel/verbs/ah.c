@@ -7,33 +7,36 @@
 #include "verbs/objects.h"
 
 /*
- * The core lists GIDs at which no answer would reach us: those of other
- * namespaces, and GID 0, which it makes up from the MAC address whether or not
- * the interface has that link-local address.
+ * The core lists GIDs at which no answer would reach us: those of namespaces that
+ * we do not serve, and GID 0, which it makes up from the MAC address whether or
+ * not the interface has that link-local address. Under RCU.
  */
-static bool can_receive(const struct swr_av *av, const struct net_device *netdev)
+static bool can_receive(const struct swr_port *port, const struct swr_av *av)
 {
-	if (!net_eq(dev_net(netdev), av->net))
+	const struct swr_address *source = swr_av_source(av, port);
+
+	if (!source)
 		return false;
 	if (av->v1 || ipv6_addr_v4mapped(&av->src))
 		return true;
 	/* With ipv6.disable=1 there is a GID 0, but no table of addresses to search. */
 	return IS_ENABLED(CONFIG_IPV6) && ipv6_mod_enabled() &&
-	       ipv6_chk_addr_and_flags(dev_net(netdev), &av->src, netdev, false, true,
+	       ipv6_chk_addr_and_flags(source->net, &av->src, source->netdev, false, true,
 				       IFA_F_DADFAILED);
 }
 
-/* The core has checked the port and looked up the source GID. */
-int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma_ah_attr *attr)
+/* The core has checked the port and looked up the source GID, which must be one of @netns. */
+int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma_ah_attr *attr,
+		     u64 netns)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	const struct net_device *netdev;
+	bool usable = false;
 
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
 		return swr_refuse(call, -EINVAL, &SWR_CAUSE(NO_GRH));
 
 	*av = (struct swr_av){
-		.net = swr_engine(grh->sgid_attr->device)->port.net,
 		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
 		.traffic_class = grh->traffic_class,
 		.hop_limit = grh->hop_limit,
@@ -53,10 +56,14 @@ int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma
 
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
-	if (!IS_ERR(netdev) && can_receive(av, netdev))
+	if (!IS_ERR(netdev)) {
+		av->netns = swr_net_id(dev_net(netdev));
 		av->ifindex = netdev->ifindex;
+		usable = (netns == av->netns || netns == SWR_ANY_NETNS) &&
+			 can_receive(&call->engine->port, av);
+	}
 	rcu_read_unlock();
-	if (av->ifindex)
+	if (usable)
 		return 0;
 	return swr_refuse(call, -EADDRNOTAVAIL, &SWR_CAUSE(UNUSABLE_GID, .value = grh->sgid_index));
 }
@@ -79,6 +86,8 @@ static int publish(struct swr_engine *engine, struct swr_ah *ah, struct ib_udata
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
 	gfp_t gfp = init->flags & RDMA_CREATE_AH_SLEEPABLE ? SWR_GFP_CHARGED : GFP_ATOMIC;
+	struct swr_context *context = rdma_udata_to_drv_context(udata, struct swr_context,
+								ibcontext);
 	struct swr_call call = SWR_CALL(CREATE_AH, ibah->pd);
 	struct swr_ib_ah *handle = swr_ib_ah(ibah);
 	struct swr_ah *ah;
@@ -91,7 +100,9 @@ static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct 
 		return -ENOMEM;
 
 	ah->pd = ibah->pd;
-	err = swr_call_fault(&call) ?: swr_av_from_attr(&call, &ah->av, init->ah_attr);
+	err = swr_call_fault(&call) ?:
+	      swr_av_from_attr(&call, &ah->av, init->ah_attr,
+			       context ? context->netns : SWR_ANY_NETNS);
 	if (!err && udata)
 		err = publish(swr_engine(ibah->device), ah, udata);
 	if (err) {

@@ -15,6 +15,7 @@ struct swr_arena;
 
 struct swr_context {
 	struct ib_ucontext ibcontext;
+	u64 netns;		/* whose addresses its objects may use */
 	struct mutex lock;	/* the arenas and their bitmaps */
 	struct list_head arenas;
 	size_t arena_bytes;

@@ -1,6 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* User contexts and protection domains. */
+#include <linux/nsproxy.h>
+
 #include "verbs/objects.h"
+
+/*
+ * A process works in its own namespace. But the host's administrator, who could
+ * enter any, is spared the trouble for a device that is on a container's netdev.
+ */
+u64 swr_caller_netns(struct ib_device *ibdev)
+{
+	const struct net *home = swr_engine(ibdev)->port.net;
+	const struct net *own = current->nsproxy->net_ns;
+
+	if (net_eq(own, &init_net) && !net_eq(home, own) &&
+	    ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
+		return swr_net_id(home);
+	return swr_net_id(own);
+}
 
 static int alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
@@ -19,6 +36,7 @@ static int alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	if (err)
 		return err;
 
+	context->netns = swr_caller_netns(ibcontext->device);
 	mutex_init(&context->lock);
 	INIT_LIST_HEAD(&context->arenas);
 	swr_worker_init(&context->worker);

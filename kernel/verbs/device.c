@@ -166,6 +166,7 @@ void swr_device_describe(struct swr_device *dev)
 	struct ib_device *ibdev = &dev->ibdev;
 	size_t i;
 
+	dev->engine.ibdev = ibdev;
 	dev->max_rd_atomic = READ_ONCE(max_rd_atomic);
 	atomic_set(&dev->pd_room, SWR_MAX_PD);
 	atomic_set(&dev->cq_room, SWR_MAX_CQ);

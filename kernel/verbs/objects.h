@@ -122,7 +122,9 @@ static inline u32 swr_recv_stride(u32 max_sge)
 	return sizeof(struct swroce_recv_wqe) + max_sge * sizeof(struct swroce_sge);
 }
 
-int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma_ah_attr *attr);
+u64 swr_caller_netns(struct ib_device *ibdev);
+int swr_av_from_attr(struct swr_call *call, struct swr_av *av, const struct rdma_ah_attr *attr,
+		     u64 netns);
 struct ib_mr *swr_mr_of_bytes(struct ib_pd *pd, void *bytes, u64 iova, u64 length, int access);
 void swr_dmabuf_release(struct dma_buf *dmabuf, void *vaddr);
 u32 swr_cq_first_held_slot(struct swr_ib_cq *cq, const struct ib_qp *ibqp, u32 otherwise);

@@ -4,6 +4,7 @@
 #include <rdma/ib_mad.h>
 
 #include "compat/net.h"
+#include "datapath/qp.h"
 #include "verbs/device.h"
 #include "wire/packet.h"
 
@@ -106,32 +107,70 @@ static int query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u16 *pke
 	return 0;
 }
 
+/* Returns the namespace of a stacked netdev that is not in the port's, or an error. */
+static struct net *enter(struct ib_device *ibdev, const struct net_device *netdev)
+{
+	struct net *net;
+	bool visible;
+
+	rcu_read_lock();
+	visible = rdma_dev_access_netns(ibdev, dev_net(netdev));
+	rcu_read_unlock();
+	/* If the port's own netdev has moved, the device is on its way out. */
+	if (!visible || netdev == swr_engine(ibdev)->port.netdev)
+		return ERR_PTR(-ENODEV);
+
+	net = swr_net_enter(netdev);
+	/* The netdev has come to the port's namespace meanwhile, and the port keeps that. */
+	if (net == swr_engine(ibdev)->port.net)
+		swr_net_leave(net);
+	if (net == ERR_PTR(-EADDRINUSE))
+		dev_warn_ratelimited(&ibdev->dev, "UDP port %u is in use in the namespace of %s\n",
+				     ROCE_V2_UDP_DPORT, netdev->name);
+	return net;
+}
+
 static int add_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct net_device *netdev = rcu_dereference_protected(attr->ndev, true);
 	struct swr_port *port = &swr_engine(attr->device)->port;
+	bool foreign = !net_eq(dev_net(netdev), port->net);
+	struct net *net = foreign ? enter(attr->device, netdev) : port->net;
 	struct swr_address *address;
 
-	/*
-	 * The core also lists the addresses of stacked netdevs that are in other
-	 * namespaces. Such a GID stays unusable; refusing it would log a line.
-	 */
+	/* A GID that we cannot serve stays unusable. Refusing it would log two lines. */
 	*context = NULL;
-	if (!net_eq(dev_net(netdev), port->net))
-		return 0;
+	if (IS_ERR(net))
+		return net == ERR_PTR(-ENOMEM) ? -ENOMEM : 0;
 
-	address = swr_address_add(port, netdev, (const struct in6_addr *)&attr->gid,
+	address = swr_address_add(port, net, netdev, (const struct in6_addr *)&attr->gid,
 				  attr->gid_type == IB_GID_TYPE_ROCE);
-	if (IS_ERR(address))
+	if (IS_ERR(address)) {
+		if (!net_eq(net, port->net))
+			swr_net_leave(net);
 		return PTR_ERR(address);
+	}
 	*context = address;
 	return 0;
 }
 
 static int del_gid(const struct ib_gid_attr *attr, void **context)
 {
-	if (*context)
-		swr_address_del(*context);
+	struct swr_engine *engine = swr_engine(attr->device);
+	struct swr_address *address = *context;
+	struct net *net;
+
+	if (!address)
+		return 0;
+	net = address->net;
+	swr_address_del(address);
+	if (net_eq(net, engine->port.net))
+		return 0;
+
+	/* This may be the last that keeps the namespace, and the device stays. */
+	swr_qps_release_routes(engine, swr_net_id(net));
+	swr_delay_purge(&engine->port.delay_line, net);
+	swr_net_leave(net);
 	return 0;
 }
 

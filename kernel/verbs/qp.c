@@ -132,9 +132,18 @@ static int configure_target(struct swr_ib_qp *qp, const struct ib_qp_init_attr *
 	config->type = SWR_QP_RC;
 	config->xrc = true;
 	config->owner = swr_owner_of(NULL);
+	config->netns = swr_caller_netns(qp->ibqp.device);
 	err = swr_call_fault(&call) ?: alloc_idle_ring(&qp->sq_memory, &config->sq);
 	swr_producer_init(&qp->sq, &config->sq, 0);
 	return err;
+}
+
+/* A UD QP has no peer that would tie it to one namespace. */
+static u64 kernel_netns(const struct ib_qp *ibqp)
+{
+	if (ibqp->qp_type == IB_QPT_UD)
+		return swr_net_id(swr_engine(ibqp->device)->port.net);
+	return SWR_ANY_NETNS;
 }
 
 static int configure(struct swr_ib_qp *qp, const struct ib_qp_init_attr *init,
@@ -159,6 +168,7 @@ static int configure(struct swr_ib_qp *qp, const struct ib_qp_init_attr *init,
 	config->send_cq = &swr_ib_cq(init->send_cq)->cq;
 	config->recv_cq = config->xrc ? config->send_cq : &swr_ib_cq(init->recv_cq)->cq;
 	config->owner = swr_owner_of(&qp->ibqp.pd->res);
+	config->netns = context ? context->netns : kernel_netns(&qp->ibqp);
 	return alloc_rings(qp, init, config, udata) ?: report_rings(qp, udata);
 }
 

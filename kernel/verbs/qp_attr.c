@@ -162,7 +162,7 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 			return err;
 	}
 	if (mask & IB_QP_AV) {
-		err = swr_av_from_attr(&call, &av, &attr->ah_attr);
+		err = swr_av_from_attr(&call, &av, &attr->ah_attr, qp->qp->netns);
 		if (err)
 			return err;
 		peer = swr_peer_get(peers, &av);

@@ -139,5 +139,23 @@ TEST_F(ExclusiveMode, EachContainerSeesAndUsesItsOwnDevice) {
     rping(a, kOnLink[0].a, b, kOnLink[0].b);
 }
 
+TEST_F(ExclusiveMode, TheDeviceBelowAContainersOwnStaysOut) {
+    const Host lower;
+    const Host a;
+    const Host b;
+
+    lower.ip(veth("lower", b, "wire") + "link add wire link lower netns " + a.name() +
+             " type macvlan\n");
+    lower.add_device("lower");
+    a.ip(addressed(1));
+    b.ip(addressed(2));
+    for (const Addresses& ends : kOnLink) a.greet(ends.b);
+    EXPECT_EQ(a.run("ss -Hlun"), "");
+
+    const Device near = move_in(a);
+    const Device far = move_in(b);
+    for (const Addresses& ends : kOnLink) rping(b, ends.b, a, ends.a);
+}
+
 }  // namespace
 }  // namespace verbs

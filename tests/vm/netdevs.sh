@@ -5,7 +5,7 @@
 # long vm 6.1: --kernel 6.1 --bare --nic virtio-net --nic e1000
 . tests/vm/lib/suite.sh
 
-cases='Netdev.*:*/Nic.*:SameHost.*:Containers.*:ExclusiveMode.*'
+cases='Netdev.*:*/Nic.*:SameHost.*:Containers.*:ExclusiveMode.*:SharedDeviceLong.*:SharedByIpvlan.*'
 
 modprobe -a swroce rdma_ucm virtio_net e1000 tun
 modprobe bonding max_bonds=0

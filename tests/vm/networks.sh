@@ -6,7 +6,7 @@
 . tests/vm/lib/suite.sh
 
 modprobe -a swroce rdma_ucm
-gtest build/tests/networks/networks-test \
-	--gtest_filter='-Netdev.*:*/Nic.*:SameHost.*:Containers.*:ExclusiveMode.*:RoceV1.*'
+others='Netdev.*:*/Nic.*:SameHost.*:Containers.*:ExclusiveMode.*:SharedDeviceLong.*:SharedByIpvlan.*'
+gtest build/tests/networks/networks-test --gtest_filter="-$others:RoceV1.*"
 check "rmmod is clean" rmmod swroce
 finish

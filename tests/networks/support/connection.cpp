@@ -22,14 +22,15 @@ ibv_gid Place::gid() const {
     return parse_gid(address.find(':') == std::string::npos ? "::ffff:" + address : address);
 }
 
-std::optional<int> Place::gid_index() const {
+std::optional<int> Place::gid_index(int skip) const {
     const ibv_gid wanted = gid();
     ibv_gid_entry entries[32];
     const ssize_t count = ibv_query_gid_table(device.context(), entries, std::size(entries), 0);
 
     check(count < 0 ? static_cast<int>(-count) : 0, "ibv_query_gid_table");
     for (ssize_t i = 0; i < count; i++)
-        if (entries[i].gid_type == type && !memcmp(entries[i].gid.raw, wanted.raw, sizeof(wanted)))
+        if (entries[i].gid_type == type &&
+            !memcmp(entries[i].gid.raw, wanted.raw, sizeof(wanted)) && !skip--)
             return entries[i].gid_index;
     return std::nullopt;
 }

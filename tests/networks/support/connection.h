@@ -20,7 +20,8 @@ struct Place {
     ibv_gid_type type = IBV_GID_TYPE_ROCE_V2;
 
     ibv_gid gid() const;
-    std::optional<int> gid_index() const;
+    // Netdevs in several namespaces may have the address. `skip` passes over so many.
+    std::optional<int> gid_index(int skip = 0) const;
     // Waits for the GID. The class, label and hop limit are those of `header`.
     ibv_ah_attr path_to(const Place& other, ibv_global_route header = {.hop_limit = 64}) const;
 };
