@@ -68,7 +68,8 @@ struct swr_ib_qp {
 	struct swr_producer sq;
 	struct swr_producer rq;
 	struct ib_qp_cap cap;
-	struct rdma_ah_attr ah_attr;	/* under qp->lock */
+	struct rdma_ah_attr ah_attr;	/* these two under qp->lock */
+	bool holds_module;		/* a kernel user has connected it */
 };
 
 /* Its receive QPs can outlive any context, so it is their worker. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creating and destroying QPs. */
+#include <linux/module.h>
 #include <rdma/uverbs_ioctl.h>
 
 #include "datapath/mcast.h"
@@ -216,6 +217,9 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	}
 	swr_qp_free(qp->qp);
 	free_rings(qp);
+	/* We can still return safely: unloading waits for the device, and that for its users. */
+	if (qp->holds_module)
+		module_put(THIS_MODULE);
 	return 0;
 }
 

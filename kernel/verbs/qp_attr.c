@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The state machine and the attributes of a QP. */
+#include <linux/module.h>
 #include <rdma/ib_mad.h>
 
 #include "verbs/objects.h"
@@ -91,6 +92,18 @@ static void set_peer(struct swr_ib_qp *qp, const struct rdma_ah_attr *attr, stru
 	qp->ah_attr.grh.sgid_attr = NULL;
 }
 
+/*
+ * Unloading would take the device from under a mounted file system or the like.
+ * So a kernel user's QP holds the module from its first peer until it is destroyed.
+ */
+static bool hold_module(struct swr_ib_qp *qp)
+{
+	if (!qp->qp->sq.limits.kernel || qp->holds_module)
+		return true;
+	qp->holds_module = try_module_get(THIS_MODULE);
+	return qp->holds_module;
+}
+
 /* The core keeps its table to itself, so we try what one attribute more or less would do. */
 static int refuse_transition(const struct swr_call *call, enum ib_qp_type type,
 			     enum ib_qp_state from, enum ib_qp_state to, int mask)
@@ -121,6 +134,8 @@ static int transition(const struct swr_call *call, struct swr_ib_qp *qp,
 		return swr_refuse(call, -EINVAL, &SWR_CAUSE(WRONG_STATE, .value = from));
 	if (!ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask))
 		return refuse_transition(call, qp->ibqp.qp_type, from, to, mask);
+	if ((mask & IB_QP_AV) && !hold_module(qp))
+		return -ENODEV;
 
 	set_attributes(conn, attr, mask);
 	if (mask & IB_QP_AV)

@@ -59,6 +59,48 @@ no_recovery() {
 	done
 }
 
+refuses_to_unload() {
+	local end
+
+	for end in a b; do
+		exits 1 on $end rmmod swroce
+		contains "$output" "in use"
+	done
+}
+
+# Neither the host nor the target may lose its module under a file system.
+mounted_over_nvme() {
+	local disk=/dev/nvme0n1 folder=$scratch/ext4
+
+	on b $storage nvme_serve "${address[b4]}"
+	$storage nvme_connect "${address[b4]}"
+	mkfs.ext4 -q $disk
+	mkdir "$folder"
+	mount $disk "$folder"
+	head -c 1M /dev/urandom | tee "$scratch/data" >"$folder/before"
+	refuses_to_unload
+	cp "$folder/before" "$folder/after"
+	umount "$folder"
+	e2fsck -fn $disk
+	mount -o ro $disk "$folder"
+	cmp "$scratch/data" "$folder/before"
+	cmp "$scratch/data" "$folder/after"
+	umount "$folder"
+	$storage nvme_disconnect
+	equal "$(</sys/module/swroce/refcnt)" 0
+	on b $storage nvme_stop
+}
+
+# What a forced reload relies on.
+deleting_the_link_frees_the_module() {
+	on b $storage nvme_serve "${address[b4]}"
+	$storage nvme_connect "${address[b4]}"
+	refuses_to_unload
+	on b rdma link delete swr0
+	on b rmmod swroce
+	$storage nvme_disconnect
+}
+
 give_peer_swroce() {
 	on b rdma link delete swr0
 	on b rmmod rdma_rxe
@@ -78,8 +120,10 @@ check "NFS: rxe client, swroce server" nfs b a
 check "the peer changes to swroce" give_peer_swroce
 check "NVMe-oF: swroce at both ends, IPv6" nvme a b 6
 check "NFS: swroce at both ends" nfs b a
+check "rmmod is refused under ext4 on NVMe-oF, which is unharmed" mounted_over_nvme
 check "no connection had to recover" no_recovery
 check "no packet was rejected" nothing_rejected a
+check "deleting the link frees the module" deleting_the_link_frees_the_module
 check "rmmod is clean under a listening NFS server" unloads_cleanly
 release_peer
 finish

@@ -150,6 +150,8 @@ nothing_rejected() {
 unloads_cleanly() {
 	local leaks=/sys/kernel/debug/kmemleak end
 
+	# A kernel user takes a moment to destroy a connection that has ended.
+	eventually grep -qx 0 /sys/module/swroce/refcnt
 	rmmod swroce
 	[[ ! -e /sys/module/swroce ]]
 	for end in "${!device[@]}"; do
