@@ -47,6 +47,14 @@ enum swr_counter {
 	SWR_CNT_REFUSED_VERBS,
 	SWR_CNT_INJECTED_FAULTS,
 	SWR_CNT_PAGE_FAULTS,
+
+	/* The rest show only in the standard counters, by admin/pma.c. */
+	SWR_NR_NAMED_COUNTERS,
+	SWR_CNT_TX_OCTETS = SWR_NR_NAMED_COUNTERS,	/* from the BTH to the ICRC */
+	SWR_CNT_RX_OCTETS,
+	SWR_CNT_TX_MULTICAST,
+	SWR_CNT_RX_MULTICAST,
+	SWR_CNT_LINK_DOWNED,
 	SWR_NR_COUNTERS
 };
 

@@ -6,7 +6,7 @@
 
 #include "verbs/objects.h"
 
-static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
+static const struct rdma_stat_desc counter_names[SWR_NR_NAMED_COUNTERS] = {
 	[SWR_CNT_TX_PACKETS].name		= "tx_packets",
 	[SWR_CNT_TX_BATCHES].name		= "tx_batches",
 	[SWR_CNT_TX_NO_ROUTE].name		= "tx_no_route",
@@ -55,7 +55,7 @@ static const struct rdma_stat_desc counter_names[SWR_NR_COUNTERS] = {
 static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)
 {
 	/* Summing is cheap, so the core need not cache it. */
-	return rdma_alloc_hw_stats_struct(counter_names, SWR_NR_COUNTERS, 0);
+	return rdma_alloc_hw_stats_struct(counter_names, SWR_NR_NAMED_COUNTERS, 0);
 }
 
 static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port_num,
@@ -63,9 +63,9 @@ static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u3
 {
 	int i;
 
-	for (i = 0; i < SWR_NR_COUNTERS; i++)
+	for (i = 0; i < SWR_NR_NAMED_COUNTERS; i++)
 		stats->value[i] = swr_port_read_counter(&swr_engine(ibdev)->port, i);
-	return SWR_NR_COUNTERS;
+	return SWR_NR_NAMED_COUNTERS;
 }
 
 /* For "rdma resource show qp -dd". */

@@ -20,6 +20,7 @@ struct loopback_desc {
 	struct llist_node node;
 	struct swr_burst burst;
 	struct swr_origin origin;
+	u32 octets;
 	u64 netns;
 	struct in6_addr from;
 	struct in6_addr to;
@@ -60,6 +61,24 @@ static u32 granted_packets(struct swr_qp *qp, struct swr_burst *burst)
 	return done == bytes ? burst->count : done >> burst->mtu_shift;
 }
 
+static u32 packet_size(struct swr_burst *burst, u32 i)
+{
+	swr_burst_select(burst, i);
+	return swr_pkt_size(&burst->pkt);
+}
+
+/* What the packets would measure from the BTH to the ICRC. Only the first and last differ. */
+static u32 octets_of(struct swr_burst *burst)
+{
+	u32 octets = packet_size(burst, 0);
+
+	if (burst->count > 1)
+		octets += packet_size(burst, burst->count - 1);
+	if (burst->count > 2)
+		octets += (burst->count - 2) * packet_size(burst, 1);
+	return octets;
+}
+
 static struct loopback_desc *pack(struct swr_qp *qp, const struct swr_burst *burst, u32 count)
 {
 	const struct swr_span *source = &burst->source;
@@ -72,6 +91,7 @@ static struct loopback_desc *pack(struct swr_qp *qp, const struct swr_burst *bur
 	desc->burst = *burst;
 	desc->burst.count = count;
 	desc->burst.wqe = NULL;
+	desc->octets = octets_of(&desc->burst);
 	desc->origin = (struct swr_origin){
 		.span = *source,
 		.keys = &qp->engine->keys,
@@ -100,8 +120,10 @@ u32 swr_loopback_send(struct swr_qp *qp, struct swr_qp *peer, struct swr_burst *
 
 	if (count && likely(!swr_port_is_down(&qp->engine->port)))
 		desc = pack(qp, burst, count);
-	if (desc)
+	if (desc) {
+		swr_port_count(&qp->engine->port, SWR_CNT_TX_OCTETS, desc->octets);
 		llist_add(&desc->node, &peer->inbox);
+	}
 
 	swr_port_count(&qp->engine->port, desc ? SWR_CNT_TX_PACKETS : SWR_CNT_TX_DROPPED, count);
 	swr_qp_count_sent(qp, swr_burst_head_bytes(burst, count));
@@ -159,6 +181,7 @@ static void unpack(struct swr_qp *qp, struct loopback_desc *desc)
 	u32 i;
 
 	swr_port_count(&qp->engine->port, SWR_CNT_RX_PACKETS, burst->count);
+	swr_port_count(&qp->engine->port, SWR_CNT_RX_OCTETS, desc->octets);
 	if (unlikely(!swr_qp_accepts(qp, desc->netns, &desc->from, &desc->to, false, 0))) {
 		swr_port_count(&qp->engine->port,
 			       qp->dead ? SWR_CNT_RX_UNKNOWN_QP : SWR_CNT_RX_BAD_SOURCE,

@@ -84,6 +84,7 @@ static noinline void feed_groups(struct swr_engine *engine, struct swr_incoming 
 	struct swr_member *member;
 
 	do {
+		swr_port_count(&engine->port, SWR_CNT_RX_MULTICAST, 1);
 		if (!parse(in))
 			continue;
 		if (!group || in->pkt.qpn != SWR_QPN_MULTICAST) {
@@ -147,6 +148,7 @@ void swr_receive_batch(struct swr_rx *rx)
 	in.rx = rx;
 	in.pkt.congested = rx->congested;
 	swr_port_count(rx->to->port, SWR_CNT_RX_BATCHES, 1);
+	swr_port_count(rx->to->port, SWR_CNT_RX_OCTETS, rx->size + rx->left);
 	__this_cpu_write(swr_cpus.rx, rx);
 	if (unlikely(!peek(&in)))
 		return;

@@ -270,6 +270,17 @@ static __always_inline bool exceeds_mtu(const struct swr_route *route,
 	return length > LEAST_PATH_MTU && length > dst_mtu(route->dst);
 }
 
+static __always_inline void count(struct swr_flow *flow, const struct swr_batch *batch,
+				  enum swr_counter outcome)
+{
+	swr_port_count(flow->port, outcome, batch->count);
+	if (unlikely(outcome != SWR_CNT_TX_PACKETS))
+		return;
+	swr_port_count(flow->port, SWR_CNT_TX_OCTETS, batch->length);
+	if (flow->type == SWR_QP_UD && swr_gid_is_multicast(&flow->route.av.dst))
+		swr_port_count(flow->port, SWR_CNT_TX_MULTICAST, batch->count);
+}
+
 /* Returns false if there is no room for the batch now. */
 static __always_inline bool transmit(struct swr_flow *flow, const struct swr_batch *batch)
 {
@@ -301,7 +312,7 @@ static __always_inline bool transmit(struct swr_flow *flow, const struct swr_bat
 	}
 	if (likely(!flow->retry_at))
 		flow->retries = 0;
-	swr_port_count(flow->port, outcome, batch->count);
+	count(flow, batch, outcome);
 	return true;
 }
 
@@ -424,9 +435,8 @@ void swr_tx_divert(struct swr_tx *tx, struct swr_flow *flow, u64 due)
 	if (!flow->route.netdev || exceeds_mtu(&flow->route, batch))
 		return;
 
-	swr_port_count(flow->port, due && !delay(flow, batch, due) ? SWR_CNT_TX_DROPPED :
-								     SWR_CNT_TX_PACKETS,
-		       batch->count);
+	count(flow, batch,
+	      due && !delay(flow, batch, due) ? SWR_CNT_TX_DROPPED : SWR_CNT_TX_PACKETS);
 	flow->ip_id += batch->count;
 	batch->count = 0;
 }

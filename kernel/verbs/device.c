@@ -61,6 +61,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		return -EINVAL;
 
 	*attr = (struct ib_device_attr){
+		.fw_ver = (u64)SWROCE_ABI_VERSION << 32,
 		.sys_image_guid = ibdev->node_guid,
 		.vendor_id = VENDOR_NONE,
 		.vendor_part_id = SWROCE_DRIVER_ID,
@@ -129,8 +130,9 @@ static const struct ib_device_ops device_ops = {
 
 static const struct ib_device_ops *const all_ops[] = {
 	&device_ops, &swr_ah_ops, &swr_context_ops, &swr_counter_ops, &swr_cq_ops, &swr_dm_ops,
-	&swr_dmabuf_ops, &swr_mcast_ops, &swr_mr_ops, &swr_mw_ops, &swr_odp_ops, &swr_port_ops,
-	&swr_post_ops, &swr_qp_attr_ops, &swr_qp_ops, &swr_srq_ops, &swr_xrcd_ops,
+	&swr_dmabuf_ops, &swr_mcast_ops, &swr_mr_ops, &swr_mw_ops, &swr_odp_ops, &swr_pma_ops,
+	&swr_port_ops, &swr_post_ops, &swr_qp_attr_ops, &swr_qp_ops, &swr_srq_ops, &swr_sysfs_ops,
+	&swr_xrcd_ops,
 };
 
 /* For an event of the device or its port. Sleeps. */

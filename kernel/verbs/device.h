@@ -89,11 +89,13 @@ extern const struct ib_device_ops swr_mcast_ops;
 extern const struct ib_device_ops swr_mr_ops;
 extern const struct ib_device_ops swr_mw_ops;
 extern const struct ib_device_ops swr_odp_ops;
+extern const struct ib_device_ops swr_pma_ops;
 extern const struct ib_device_ops swr_port_ops;
 extern const struct ib_device_ops swr_post_ops;
 extern const struct ib_device_ops swr_qp_attr_ops;
 extern const struct ib_device_ops swr_qp_ops;
 extern const struct ib_device_ops swr_srq_ops;
+extern const struct ib_device_ops swr_sysfs_ops;
 extern const struct ib_device_ops swr_xrcd_ops;
 extern const struct uapi_definition swr_methods[];
 

@@ -46,6 +46,7 @@ void swr_port_update(struct swr_device *dev)
 	if (active == dev->active)
 		return;
 	WRITE_ONCE(dev->active, active);
+	swr_port_count(&dev->engine.port, SWR_CNT_LINK_DOWNED, !active);
 	swr_device_event(dev, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
 }
 
@@ -97,6 +98,20 @@ static int get_port_immutable(struct ib_device *ibdev, u32 port_num,
 static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 port_num)
 {
 	return IB_LINK_LAYER_ETHERNET;
+}
+
+/*
+ * Linux 6.1's SMC asks only this way. The port holds its netdev for as long as
+ * the device exists, so another reference is safe to take.
+ */
+static struct net_device *get_netdev(struct ib_device *ibdev, u32 port_num)
+{
+	struct net_device *netdev = swr_engine(ibdev)->port.netdev;
+
+	if (netdev->reg_state != NETREG_REGISTERED)
+		return NULL;
+	dev_hold(netdev);
+	return netdev;
 }
 
 static int query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u16 *pkey)
@@ -178,6 +193,7 @@ const struct ib_device_ops swr_port_ops = {
 	.add_gid = add_gid,
 	.del_gid = del_gid,
 	.get_link_layer = get_link_layer,
+	.get_netdev = get_netdev,
 	.get_port_immutable = get_port_immutable,
 	.query_pkey = query_pkey,
 	.query_port = query_port,

@@ -36,20 +36,21 @@ rds() {
 	equal "$(counters a qp_failures)" 0
 }
 
-# Linux 6.1's SMC finds a netdev's device only through a driver's get_netdev, or by a PNET ID.
-load_smc() {
-	at_both_ends modprobe smc
-	[[ $(uname -r) == 6.1.* ]] || return 0
-	at_both_ends /usr/bin/python3 -B tests/vm/lib/smc_pnet.py NET eth0 swr0
-}
-
 smc_falls_back() {
 	local before
 
-	load_smc
+	at_both_ends modprobe smc
 	before=$(counters a tx_bytes rx_bytes)
 	echo_over smc
 	equal "$(counters a tx_bytes rx_bytes)" "$before"
+	equal "$(</sys/module/swroce/refcnt)" 0
+}
+
+# RDS and SMC-R keep a connection after its last socket has closed. Deleting the link ends it.
+holds_the_module() {
+	exits 1 rmmod swroce
+	contains "$output" "in use"
+	at_both_ends rdma link delete swr0
 }
 
 reload_with_roce_v1() {
@@ -68,9 +69,11 @@ use_two_guests
 check "SMC without roce_v1 falls back to TCP" smc_falls_back
 check "RDS: every message comes back by RDMA" rds
 check "no packet was rejected" nothing_rejected a
+check "RDS holds the module until the link is deleted" holds_the_module
 check "both ends reload with roce_v1=1" reload_with_roce_v1
 check "SMC-R: every byte comes back by RDMA" smc
 check "no packet was rejected with roce_v1=1" nothing_rejected a
+check "SMC-R holds the module until the link is deleted" holds_the_module
 check "rmmod is clean" unloads_cleanly
 release_peer
 finish
