@@ -98,8 +98,8 @@ protected:
 private:
     void lay_cable() const {
         a.set("ipv4/conf/all/arp_ignore", 1);
-        a.ip(veth("lower", b, "wire") + "link add wire link lower type " + kind_ + "\n" +
-             addressed(kHost));
+        a.ip(veth("lower", b, "wire") + "link add shim link lower type " + kind_ + "\n" +
+             addressed(kHost, "shim"));
         b.ip(addressed(kRemote));
     }
 
