@@ -51,9 +51,12 @@ cured() {
 has_gids() {
 	local gids
 
-	gids=$(swroce status)
+	gids=$(swroce status swr0)
 	[[ $gids == *192.0.2.* && $gids == *2001:db8* ]]
 }
+
+# status_has TEXT LATER-TEXT
+status_has() { [[ $(swroce status) == *"$1"*"$2"* ]]; }
 
 # address NETDEV NUMBER
 address() {
@@ -75,6 +78,62 @@ module_missing() {
 	install -D /dev/null /usr/src/swroce-1/dkms.conf
 	examine module
 	finds fault module "DKMS has not built it" "* && dkms autoinstall"
+}
+
+# Its ib_core cannot be had here, so modinfo stands in for it.
+ofed() {
+	install -D /dev/stdin "$scratch/ofed/modinfo" <<-'EOF'
+		#!/bin/sh
+		[ "$*" = "-F depends ib_core" ] && echo mlx_compat
+	EOF
+	PATH=$scratch/ofed:$PATH examine module
+	finds fault module "ib_core is MLNX_OFED's" ofed_uninstall.sh
+}
+
+module_is_stale() {
+	under=(unshare --mount sh -c 'mount -t tmpfs none /sys/module/swroce && cd /sys/module/swroce &&
+		echo live >initstate && echo 0.0.1 >version && exec "$@"' sh)
+	examine module
+	finds warning module "the running module is 0.0.1, and the installed one is" "swroce reload"
+}
+
+# No emulated NIC has RoCE, so this is the part of sysfs that one would have.
+adapter_has_roce() {
+	local slot=$scratch/0000:3b:00.0
+
+	install -D /dev/stdin "$slot/infiniband/mlx5_0/node_type" <<<"1: CA"
+	mkdir -p "$scratch/net/wire"
+	ln -s "$slot" "$scratch/net/wire/device"
+	under=(unshare --mount sh -c "mount --bind $scratch/net /sys/class/net"' && exec "$@"' sh)
+	examine adapter
+	finds warning adapter "the NIC of wire has RoCE of its own, as mlx5_0" \
+		"devlink dev param set pci/0000:3b:00.0 name enable_roce value false *"
+	echo "4: RNIC" >"$slot/infiniband/mlx5_0/node_type"
+	examine adapter
+	equal "$report" ""
+}
+
+loopback_peer() {
+	examine route 127.0.0.1
+	finds fault route "rdma_cm cannot connect to 127.0.0.1" "swroce status"
+}
+
+# The host's firewall knows nothing of the container's netdev.
+container_on_macvlan() {
+	ip -batch - <<-EOF
+		netns add pod
+		link add net1 link wire netns pod type macvlan mode bridge
+	EOF
+	ip -n pod -batch - <<<$'link set net1 up\naddress add 192.0.2.50/24 dev net1'
+	eventually status_has swr0 "192.0.2.50 on net1 of another namespace"
+	nft_rules input drop "iifname wire accept"
+	healthy device,gid,firewall
+	nft flush ruleset
+	under=(ip netns exec pod)
+	healthy port,device,gid,route,batches $PEER
+	contains "$report" "to $PEER from swr0, GID "
+	ip -n pod link delete net1
+	ip netns delete pod
 }
 
 port_held_by_process() {
@@ -112,6 +171,8 @@ in_exclusive_mode() {
 	eval "${fix/NAMESPACE/apart}"
 	examine device
 	contains "$report" "inner: inner is up"
+	ip -n apart address add 198.51.100.9/24 dev inner
+	eventually status_has "inner: ACTIVE on inner in namespace apart" 198.51.100.9
 	ip netns delete apart
 	eventually rdma system set netns shared
 }
@@ -226,6 +287,24 @@ links_file() {
 	rm /etc/swroce/links
 	examine gid
 	finds warning gid "swr8 has no GID but" "ip address add ADDRESS/PREFIX dev spare"
+}
+
+links_differ() {
+	ip link add tagged link spare type vlan id 7
+	printf '%s\n' "swr0 wire gso never" "swr9 spare" "swr7 tagged" "swr6 lo ecn 2" >/etc/swroce/links
+	swroce set swr0 ecn 0
+	examine links
+	ip link delete tagged
+	finds fault links ":2: swr9 is not on spare; swr8 is on spare" "rdma link delete swr8 && swroce apply"
+	finds fault links ":3: swr7 is not on tagged: tagged is a VLAN; name spare" "editor +3 *"
+	finds fault links ":4: ecn must be from 0 to 1, not 2" "editor +4 *"
+	sed -i 2,4d /etc/swroce/links
+	finds warning links ":1: swr0 has ecn 0, and its line does not" "swroce set swr0 ecn 1"
+	eval "$fix"
+	finds fault links ":1: swr0 has gso auto, and its line says gso never" "swroce apply"
+	cured
+	rm /etc/swroce/links
+	swroce set swr0 gso auto
 }
 
 netdev_faults() {
@@ -358,6 +437,18 @@ nft_by_source() {
 	finds warning firewall "may drop incoming" "nft insert *"
 }
 
+# Each rule before the last would drop it, if it were misread.
+nft_other_traffic() {
+	nft_rules input accept 'tcp flags & (syn | ack) == syn drop; tcp option maxseg size 1 drop;
+		ct state established,related drop; ct state ! new drop; ct status dnat drop;
+		iifname "wa*" drop; th dport != 4791 drop; meta mark set 1 udp dport 4791 accept; drop'
+	healthy firewall
+	nft_rules input accept 'ip saddr @banned drop' 'set banned { type ipv4_addr; }'
+	examine firewall $PEER
+	finds warning firewall "may drop incoming UDP port 4791 on wire, by the rule 'ip saddr @banned drop'" \
+		"nft insert *"
+}
+
 nft_output() {
 	nft_rules output accept "udp dport 4791 drop"
 	examine peer,firewall $PEER
@@ -443,6 +534,7 @@ signatures() {
 
 sysctl -qw net.ipv4.icmp_ratelimit=0 net.ipv6.conf.default.accept_dad=0
 check "the module is not installed" module_missing
+check "ib_core is MLNX_OFED's" ofed
 check "a process has the port" port_held_by_process
 check "rxe has the port" port_held_by_rxe
 check "a tunnel has the port" port_held_by_tunnel
@@ -462,6 +554,10 @@ check "there is no device" no_device
 check "rdma_ucm does not load" cm_missing
 check "the peer has no device" peer_has_no_device
 check "a sound link has no finding" all_is_well
+check "the running module is not the installed one" module_is_stale
+check "the NIC has RoCE of its own" adapter_has_roce
+check "the peer is 127.0.0.1" loopback_peer
+check "a container's macvlan is no fault, outside it or inside" container_on_macvlan
 check "what takes root is skipped" without_root
 check "the provider is missing" provider_missing
 check "the provider is of another release" provider_of_another_release
@@ -470,6 +566,7 @@ check "a device node is forbidden" node_forbidden
 check "the kernel refuses a context" context_refused
 check "memlock is low" low_memlock
 check "the links file is wrong or not applied, and a netdev has no address" links_file
+check "a device or a setting differs from its line" links_differ
 check "a netdev is down, has no carrier, or a tiny MTU" netdev_faults
 check "a netdev is not Ethernet" not_ethernet
 check "the route has no source address" no_source_address
@@ -484,6 +581,7 @@ check "the peer ignores pings" peer_ignores_pings
 check "the peer is absent" peer_absent
 check "an nft policy drops" nft_policy
 check "an nft rule drops some sources" nft_by_source
+check "nft rules for other traffic, and a named set" nft_other_traffic
 check "an nft rule drops on the way out" nft_output
 check "firewalld's table rejects" firewalld_table
 check "an ip6tables policy drops" iptables_policy ip6tables

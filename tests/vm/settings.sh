@@ -17,6 +17,13 @@ shown() { swroce set "$1" | tr -s ' '; }
 
 defaults() { equal "$(shown swr0)" "$(column 2)"; }
 
+doctor_knows_defaults() {
+	install -D /dev/stdin /etc/swroce/links <<<"swr0 veth0"
+	exits 0 swroce doctor --only links
+	rm /etc/swroce/links
+	contains "$output" "ok       links: every link"
+}
+
 takes_column() {
 	column "$1" | xargs swroce set swr0
 	equal "$(shown swr0)" "$(column "$1")"
@@ -136,6 +143,7 @@ without_module() {
 
 use_veth
 check "the defaults are the manual's" defaults
+check "doctor knows the same defaults" doctor_knows_defaults
 check "each takes its lowest value, on one device alone" takes_column 3
 check "each takes its highest value, on one device alone" takes_column 4
 check "a value beyond its range is refused with the range" refuses_beyond_ranges

@@ -35,7 +35,23 @@ bad_lines() {
 	bad_line "swr0 eth2" "swr0 is already on line 1"
 	bad_line "swr2 eth0" "eth0 is already on line 1"
 	bad_line 'swr2 eth2\xc2\xa0' "column 10 is not plain ASCII"
+	bad_line '\e[32mswr2 eth2' "column 1 is not plain ASCII"
 	bad_line "$(printf '%064d' 0) eth2" "the device's name is longer than 63"
+}
+
+# settings.sh holds the module to the same table.
+checks_ranges() {
+	local name low high value
+
+	while read -r name low high _; do
+		for value in "$low" "$high"; do
+			exits 0 swroce links --file <(echo "swr0 eth0 $name $value")
+		done
+		for value in $((low ? low - 1 : 4294967296)) $((high + 1)); do
+			bad_line "swr2 eth2 gso never $name $value" "$name must be from $low to $high, not $value"
+		done
+	done < <(awk -F '|' '/^\| `.*–/ { print $2, $4 }' Documentation/settings.md | sed 's/–/ /; s/[`,]//g')
+	equal "$name:$value" :2
 }
 
 unreadable_files() {
@@ -55,6 +71,25 @@ links_as_json() {
 assert read["links"] == [{"line": 1, "device": "swr0", "netdev": "eth0",
                           "settings": {"ecn": 0, "gso": "never"}}], read
 assert read["errors"][0]["line"] == 2 and "a\"\\" in read["errors"][0]["reason"], read' <"$scratch/json"
+}
+
+# No counter gets this far in a test, so the tool's own objects are given the numbers.
+json_extremes() {
+	g++ -std=c++20 -iquote userspace/tool -o "$scratch/extremes" build/userspace/tool/{json,system}.o \
+		-x c++ - -ljansson <<-'EOF'
+		#include "json.h"
+		using swroce::Json;
+		int main() {
+			Json list = Json::array().push(INT64_MAX).push(1ULL << 63).push(UINT64_MAX), copy = list;
+			copy.push(Json(R"("\u00001)")).push(std::string("\0" "1\xc3\xa9\xc3", 5));
+			list.print();
+			copy.print();
+		}
+	EOF
+	"$scratch/extremes" | /usr/bin/python3 -c 'import json, sys
+numbers, more = map(json.loads, sys.stdin.buffer)
+assert numbers == [2**63 - 1, 2**63, 2**64 - 1], numbers
+assert more == numbers + [chr(34) + r"\u00001", r"\x001" + chr(233) + r"\xc3"], more'
 }
 
 # misused MESSAGE WORD...
@@ -110,8 +145,10 @@ check "links: CR alone" reads_as_usual '# two\rswr0 eth0\rswr1 eth1 gso never ma
 check "links: tabs, blank lines, comments and no last newline" reads_as_usual \
 	'# caf\xe9\n\n\tswr0\teth0  # one\n \n  swr1 \t eth1 gso never max_window 128#two'
 check "links: a bad line is named and stops no other" bad_lines
+check "links: a value beyond its range is named" checks_ranges
 check "links: a file that cannot be read" unreadable_files
 check "links: --json" links_as_json
+check "JSON keeps every digit of 64 bits, and every byte of a name" json_extremes
 check "a bad command line is explained" bad_command_lines
 check "--help and the manual page cover each command" documents_commands
 check "make install and uninstall honour DESTDIR" stages

@@ -1,17 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# swroce status, top and apply.
+# swroce status, top, apply and reload. reload.sh has the slow cases of the last.
 # vm 6.1: --kernel 6.1
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh
 . tests/vm/lib/tools.sh
+. tests/vm/lib/admin.sh
 
 file=$scratch/links
-
-# json_says ASSERTION: of "it", the JSON on standard input.
-json_says() {
-	/usr/bin/python3 -S -c "import json, sys; it = json.load(sys.stdin); assert ($1), it"
-}
 
 status_agrees_with_verbs() {
 	exits 0 swroce status swr1
@@ -20,7 +16,8 @@ status_agrees_with_verbs() {
 	contains "$output" "GID ${gid_index[b6]}   2001:db8::2"
 	[[ $output != *swr0* ]]
 	swroce status --json | json_says "[d['device'] for d in it] == ['swr0', 'swr1'] and
-		{'index': ${gid_index[a4]}, 'address': '192.0.2.1', 'netdev': 'veth0'} in it[0]['gids']"
+		{'index': ${gid_index[a4]}, 'address': '192.0.2.1', 'netdev': 'veth0',
+			'foreign': False} in it[0]['gids']"
 }
 
 shows() { [[ $(swroce status "$1") == *"$2"* ]]; }
@@ -117,15 +114,16 @@ applies_links() {
 		other veth0
 		swr1 three
 		small tiny
-		second two max_window 1
+		second two gso never max_window 1
 		later absent
 		first one gso never
 	EOF
 	exits 1 swroce apply --file "$file"
 	contains "$output" "$file:1: veth0 already has the device swr0"
 	contains "$output" "$file:2: cannot add swr1 on three: another RDMA device has that name"
-	contains "$output" "$file:3: cannot add small on tiny: the netdev cannot carry RoCE"
-	contains "$output" "$file:4: second: max_window must be from 64 to 262144"
+	contains "$output" "$file:3: cannot add small on tiny: the netdev cannot carry RoCE: tiny has an MTU"
+	contains "$output" "$file:4: max_window must be from 64 to 262144, not 1"
+	[[ ! -e /sys/class/infiniband/second ]]
 	contains "$output" "later on absent: waiting"
 	contains "$output" "first on one: added"
 	contains "$(swroce set first --json)" '"gso":"never"'
@@ -143,6 +141,111 @@ applies_one_netdev() {
 	contains "$(swroce set first --json)" '"gso":"never"'
 }
 
+# Only the kernel can refuse the last line. lib/reload-released has such a line for a new device.
+applies_whole_lines() {
+	local before holder
+
+	before=$(swroce set first)
+	echo "first one gso always max_window 1" >"$file"
+	exits 1 swroce apply --file "$file"
+	equal "$(swroce set first)" "$before"
+
+	unshare --map-root-user --net sleep 600 &
+	holder=$!
+	eventually grep -q sleep /proc/$holder/comm
+	ip link add inner netns $holder type dummy
+	echo "inner inner gso never strict 1" >"$file"
+	nsenter --target $holder --net swroce apply --file "$file"
+	echo "inner inner gso always poll_ms 1" >"$file"
+	exits 1 nsenter --target $holder --net --user swroce apply --file "$file"
+	contains "$output" "poll_ms needs CAP_NET_ADMIN"
+	contains "$(nsenter --target $holder --net swroce set inner --json)" '"gso":"never"'
+	rdma link delete inner
+	kill $holder
+}
+
+# As udev runs it, which keeps nothing but the exit status and the system log.
+names_mistyped_lines() {
+	local line
+
+	perl -MSocket -e '$| = 1; socket(S, AF_UNIX, SOCK_DGRAM, 0); bind(S, sockaddr_un("/dev/log"));
+		print "$_\n" while defined recv(S, $_, 999, 0)' >"$scratch/log" &
+	eventually test -S /dev/log
+	for line in "second two gso nevr" "second,two" "second gso never"; do
+		echo "$line" >"$file"
+		exits 1 swroce apply --file "$file" two
+		contains "$output" "$file:1: "
+	done
+	eventually grep -q "swroce: $file:1: gso must be auto, always or never, not 'nevr'" "$scratch/log"
+	kill $!
+	rm /dev/log
+	[[ ! -e /sys/class/infiniband/second ]]
+
+	printf '%s\n' "second two gso nevr" "first one" >"$file"
+	exits 0 swroce apply --file "$file" one
+}
+
+names_vlan_lines() {
+	ip link add tagged link two type vlan id 7
+	echo "second tagged" >"$file"
+	exits 1 swroce apply --file "$file" tagged
+	contains "$output" "tagged is a VLAN; name two, whose device serves its VLANs"
+}
+
+json_takes_any_name() {
+	local name=$'caf\xe9\xc3\xa9"'
+
+	ip link add "$name" type dummy
+	rdma link add $'odd\xff' type swroce netdev "$name"
+	swroce status --json | json_says "(r'odd\xff', r'caf\xe9' + chr(233) + chr(34)) in
+		[(d['device'], d['netdev']) for d in it]"
+	swroce set --json | json_says "r'odd\xff' in it"
+	ip link delete "$name"
+}
+
+status_lists_other_namespaces() {
+	link_in blue swr_blue 198.51.100.1
+	exits 0 swroce status
+	contains "$output" "swr_blue: ACTIVE on eth0 in namespace blue, MTU 1500"
+	swroce status --json swr_blue | json_says "it[0]['namespace'] == 'blue' and
+		'198.51.100.1' in [g['address'] for g in it[0]['gids'] if not g['foreign']]"
+	[[ $(ip netns exec blue swroce status) != *swr0* ]]
+}
+
+reload_refuses() {
+	local before
+
+	before=$(rdma dev)
+	ip netns exec blue rping -s -a 198.51.100.1 -p 7000 &
+	eventually listens rping
+	exits 1 swroce reload
+	kill $!
+	contains "$output" "swr_blue is used by process $! (rping): listens at 198.51.100.1 port 7000"
+	contains "$output" "nothing was changed"
+
+	exits 1 unshare --mount sh -c 'mount -t tmpfs none /lib/modules && swroce reload --force'
+	contains "$output" "no swroce module is installed"
+	equal "$(rdma dev)" "$before"
+}
+
+reload_keeps_everything() {
+	local before family
+
+	ip link delete absent
+	ip link delete one
+	ip netns exec blue swroce set swr_blue gso never poll_ms 5
+	swroce set swr1 max_window 128
+	echo 32 >$PARAMETERS/max_rd_atomic
+	eventually test ! -e /sys/class/infiniband/first
+	before=$(state blue) family=$(module_instance)
+	exits 0 swroce reload
+	contains "$output" "swr_blue on eth0 in namespace blue: restored"
+	[[ $(module_instance) != "$family" ]]
+	equal "$(state blue)" "$before"
+	find_gids
+	run_rping a b 4 64 3
+}
+
 use_veth
 check "status gives the GID indices that libibverbs has" status_agrees_with_verbs
 check "status follows a netdev's state, MTU and VLANs" status_follows_netdev
@@ -155,4 +258,11 @@ kill $sink $source
 check "top names the reason for drops" top_names_drops
 check "apply adds what it can, and names each line that fails" applies_links
 check "apply NETDEV touches that link alone" applies_one_netdev
+check "a line applies whole or not at all" applies_whole_lines
+check "apply NETDEV fails on a mistyped line, and logs it" names_mistyped_lines
+check "apply says why a VLAN takes no device" names_vlan_lines
+check "JSON is valid with names that are not UTF-8" json_takes_any_name
+check "status lists the devices of other namespaces" status_lists_other_namespaces
+check "reload changes nothing under a user, or with no module to load" reload_refuses
+check "reload brings back links, settings and parameters" reload_keeps_everything
 finish

@@ -20,6 +20,10 @@ public:
 
     bool ipv4() const { return IN6_IS_ADDR_V4MAPPED(&gid_); }
     bool unspecified() const { return IN6_IS_ADDR_UNSPECIFIED(&gid_); }
+    bool wildcard() const { return ipv4() ? !gid_.s6_addr32[3] : unspecified(); }
+    bool loopback() const {
+        return ipv4() ? bytes()[0] == IN_LOOPBACKNET : IN6_IS_ADDR_LOOPBACK(&gid_);
+    }
     bool link_local() const { return IN6_IS_ADDR_LINKLOCAL(&gid_); }
     int family() const { return ipv4() ? AF_INET : AF_INET6; }
     // The netdev that a link-local address was given with, or 0.

@@ -1,39 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <fcntl.h>
 #include <net/if.h>
-#include <sys/file.h>
+#include <syslog.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 
 #include "command.h"
 #include "device.h"
 #include "error.h"
-#include "family.h"
+#include "link_change.h"
 #include "links_file.h"
-#include "rdma.h"
-#include "system.h"
 
 namespace swroce {
 namespace {
-
-constexpr const char* kLockPath = "/run/swroce.lock";
-
-// The kernel has only an errno to give.
-std::string explain(const Error& refusal) {
-    switch (refusal.code()) {
-    case EADDRINUSE:
-        return "UDP port 4791 is in use; see swroce doctor";
-    case EEXIST:
-        return "another RDMA device has that name";
-    case EINVAL:
-        return module_loaded() ? "the netdev cannot carry RoCE; dmesg says why"
-                               : "the module does not load; see swroce doctor";
-    default:
-        return refusal.what();
-    }
-}
 
 // Returns whether it was missing.
 bool add_device(const Link& link, const Netdev& netdev) {
@@ -42,11 +20,7 @@ bool add_device(const Link& link, const Netdev& netdev) {
         if (device.name == link.device) return false;
         throw Error(link.netdev + " already has the device " + device.name);
     }
-    try {
-        Rdma().add_link(link.device, netdev.name);
-    } catch (const Error& refusal) {
-        throw Error("cannot add " + link.device + " on " + link.netdev + ": " + explain(refusal));
-    }
+    add_link(link.device, netdev);
     return true;
 }
 
@@ -54,23 +28,33 @@ const char* apply(const Link& link) {
     const auto netdev = read_netdev(int(if_nametoindex(link.netdev.c_str())));
     if (!netdev) return "waiting";
 
-    // At boot, udev and the service come for the same link at once.
-    const Descriptor lock(open(kLockPath, O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
-    if (!lock || flock(lock.get(), LOCK_EX))
-        throw Error(format("%s: %s", kLockPath, std::strerror(errno)));
-
+    const LinksLock lock;
     const bool added = add_device(link, *netdev);
-    if (!link.settings.empty()) write_settings(link.device, link.settings);
+    try {
+        if (!link.settings.empty()) write_settings(link.device, link.settings);
+    } catch (const Error&) {
+        if (added) delete_link(link.device, home_of(link.device));
+        throw;
+    }
     return added ? "added" : "present";
 }
 
-// For udev, which asks about every netdev and has no use for the faults of other lines.
+// For udev, which asks about every netdev. A bad line may be meant for any but one that it names.
 void keep_only(LinksFile& file, const std::string& netdev) {
     const unsigned index = if_nametoindex(netdev.c_str());
     if (!index) throw Error("there is no netdev called " + netdev);
     std::erase_if(file.links,
                   [&](const Link& link) { return if_nametoindex(link.netdev.c_str()) != index; });
-    file.bad_lines.clear();
+    std::erase_if(file.bad_lines, [&](const BadLine& bad) {
+        const unsigned named = if_nametoindex(bad.netdev.c_str());
+        return named && named != index;
+    });
+}
+
+// udev throws away what its programs print.
+void log_bad_lines(const LinksFile& file) {
+    for (const BadLine& bad : file.bad_lines)
+        syslog(LOG_DAEMON | LOG_ERR, "%s", file.describe(bad).c_str());
 }
 
 int run(const Arguments& arguments) {
@@ -95,6 +79,7 @@ int run(const Arguments& arguments) {
     }
     if (arguments.json)
         Json::object().set("links", results).set("errors", file.bad_lines_json()).print();
+    if (!arguments.words.empty()) log_bad_lines(file);
     return file.report_bad_lines();
 }
 
@@ -105,8 +90,10 @@ const Command kApply = {
     "[--file FILE] [NETDEV]",
     "add the links of the links file, with their settings",
     "Adds each link of /etc/swroce/links, or of FILE, that is missing, and sets the settings that\n"
-    "its line names. It removes nothing. A line that fails does not stop the others, and a netdev\n"
-    "that is absent is no failure. With NETDEV, only that netdev's line is used.\n",
+    "its line names. A line applies whole or not at all, and one that fails does not stop the\n"
+    "others. It removes nothing, and a netdev that is absent is no failure. With NETDEV, only "
+    "that\n"
+    "netdev's line is used, and failures also go to the system log.\n",
     {"file"},
     1,
     run,

@@ -33,6 +33,6 @@ struct Command {
     std::vector<std::string> flags = {};
 };
 
-extern const Command kApply, kCdi, kDoctor, kFault, kLinks, kSet, kStatus, kTop, kWhy;
+extern const Command kApply, kCdi, kDoctor, kFault, kLinks, kReload, kSet, kStatus, kTop, kWhy;
 
 }  // namespace swroce

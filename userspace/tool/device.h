@@ -21,6 +21,8 @@ struct Gid {
     Address address;
     // The device's own, or one stacked on it.
     std::string netdev;
+    // That netdev is in another namespace, such as a container's macvlan.
+    bool foreign = false;
 };
 
 struct Device {
@@ -28,6 +30,8 @@ struct Device {
     // For the RDMA core. Nothing in exclusive mode, while the device is in another namespace.
     std::optional<uint32_t> index;
     Netdev netdev;
+    // It is another namespace's, and `netdev` is our macvlan or ipvlan on top of its own.
+    bool borrowed = false;
 
     bool active() const { return netdev.up && netdev.carrier; }
     unsigned path_mtu() const;
@@ -39,6 +43,8 @@ struct Device {
 
 // There are none without the module.
 std::vector<Device> read_devices();
+// Those of other namespaces that have an address of this one.
+std::vector<Device> read_borrowed_devices();
 // All, or the one that `names` has. Throws an Error that says what to do if that leaves none.
 std::vector<Device> select_devices(const std::vector<std::string>& names);
 

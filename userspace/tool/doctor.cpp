@@ -18,11 +18,12 @@ struct Check {
 
 // The probes of "peer" leave the conntrack entries that "nat" reads.
 constexpr Check kChecks[] = {
-    {"module", check_module},   {"port", check_port},   {"links", check_links},
-    {"device", check_devices},  {"gid", check_gids},    {"provider", check_provider},
-    {"memlock", check_memlock}, {"route", check_route}, {"firewall", check_firewall},
-    {"peer", check_peer},       {"nat", check_nat},     {"icrc", check_icrc},
-    {"batches", check_batches},
+    {"module", check_module},   {"port", check_port},        {"links", check_links},
+    {"device", check_devices},  {"gid", check_gids},         {"provider", check_provider},
+    {"memlock", check_memlock}, {"route", check_route},      {"firewall", check_firewall},
+    {"peer", check_peer},       {"nat", check_nat},          {"icrc", check_icrc},
+    {"batches", check_batches}, {"adapter", check_adapters}, {"targets", check_targets},
+    {"smc", check_smc},
 };
 
 std::string word_for(Level level) {
@@ -91,7 +92,7 @@ const Command kDoctor = {
     "ends. It changes no setting, and exits with 1 if it finds a fault.\n"
     "\n"
     "The checks: module port links device gid provider memlock route firewall peer nat icrc\n"
-    "batches\n",
+    "batches adapter targets smc\n",
     {"only"},
     1,
     run,

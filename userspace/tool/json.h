@@ -1,37 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// A JSON value, built up and then printed on one line.
+// A Jansson value that copies as a value does, and takes any bytes and any 64-bit number.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 
+struct json_t;
+
 namespace swroce {
 
 class Json {
 public:
-    Json() : text_("null") {}
-    Json(uint64_t number) : text_(std::to_string(number)) {}
+    Json();
+    Json(uint64_t number);
+    // A byte that is not UTF-8 becomes the four characters \xNN, here and in a key.
     Json(const std::string& text);
     template <typename T>
     Json(const std::optional<T>& value) : Json(value ? Json(*value) : Json()) {}
+    Json(const Json& other);
+    Json& operator=(Json other);
+    ~Json();
 
-    static Json boolean(bool value) { return literal(value ? "true" : "false"); }
-    static Json object() { return literal("{}"); }
-    static Json array() { return literal("[]"); }
+    static Json boolean(bool value);
+    static Json object();
+    static Json array();
 
     // For an object.
     Json& set(const std::string& key, const Json& value);
     // For an array.
     Json& push(const Json& value);
 
+    // On one line.
     void print() const;
 
 private:
-    static Json literal(const char* text);
-    Json& insert(const std::string& member);
+    struct Owned {
+        json_t* value;
+    };
+    explicit Json(Owned owned);
 
-    std::string text_;
+    json_t* value_;
 };
 
 }  // namespace swroce

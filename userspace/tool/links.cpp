@@ -41,7 +41,7 @@ const Command kLinks = {
     "[--file FILE]",
     "check and list the links file, changing nothing",
     "Reads /etc/swroce/links, or FILE. Each line is DEVICE NETDEV [NAME VALUE]..., and # starts a\n"
-    "comment. A bad line is named by its number. The ranges of values are checked by apply.\n"
+    "comment. A bad line is named by its number. It needs neither root nor the module.\n"
     "\n"
     "  swr0 eth0\n"
     "  swr1 eth1 gso never\n",

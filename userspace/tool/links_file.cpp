@@ -52,7 +52,7 @@ Link parse_link(unsigned line, std::span<const std::string> words) {
         throw Error("a line is DEVICE NETDEV [NAME VALUE]..., such as: swr0 eth0");
     check_name("device", words[0], kMaxDeviceName);
     check_name("netdev", words[1], kMaxNetdevName);
-    return {line, words[0], words[1], parse_settings(words.subspan(2))};
+    return {line, words[0], words[1], parse_settings_in_range(words.subspan(2))};
 }
 
 void check_unique(const Link& link, const std::vector<Link>& earlier) {
@@ -76,14 +76,15 @@ LinksFile LinksFile::read(const std::string& path) {
     unsigned number = 0;
     for (const std::string& line : lines_of(*text)) {
         number++;
+        std::vector<std::string> words;
         try {
-            const auto words = words_of(line);
+            words = words_of(line);
             if (words.empty()) continue;
             const Link link = parse_link(number, words);
             check_unique(link, file.links);
             file.links.push_back(link);
         } catch (const Error& error) {
-            file.bad_lines.push_back({number, error.what()});
+            file.bad_lines.push_back({number, error.what(), words.size() > 1 ? words[1] : ""});
         }
     }
     return file;

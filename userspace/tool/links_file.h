@@ -21,6 +21,8 @@ struct Link {
 struct BadLine {
     unsigned line;
     std::string reason;
+    // Its second word, which may be a netdev's name.
+    std::string netdev = {};
 };
 
 struct LinksFile {

@@ -17,8 +17,8 @@ namespace {
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
 
-const Command* const kCommands[] = {&kStatus, &kTop,   &kSet,   &kWhy, &kFault,
-                                    &kDoctor, &kLinks, &kApply, &kCdi};
+const Command* const kCommands[] = {&kStatus, &kTop,   &kSet,   &kWhy,    &kFault,
+                                    &kDoctor, &kLinks, &kApply, &kReload, &kCdi};
 
 void print_help() {
     std::puts("usage: swroce COMMAND [--json] [--help] ...\n       swroce --version\n");

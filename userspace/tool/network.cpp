@@ -17,11 +17,12 @@ namespace {
 Netdev to_netdev(const nlmsghdr* reply) {
     const auto* link = static_cast<const ifinfomsg*>(NLMSG_DATA(reply));
     const Attributes attributes(reply, sizeof *link);
-    const bool vlan = attributes.nest(IFLA_LINKINFO).text(IFLA_INFO_KIND) == "vlan" &&
-                      !attributes.find(IFLA_LINK_NETNSID);
+    const std::string kind = attributes.nest(IFLA_LINKINFO).text(IFLA_INFO_KIND);
+    const bool vlan = kind == "vlan" && !attributes.find(IFLA_LINK_NETNSID);
     return {
         .index = link->ifi_index,
         .name = attributes.text(IFLA_IFNAME),
+        .kind = kind,
         .mtu = unsigned(attributes.number(IFLA_MTU).value_or(0)),
         .ethernet = link->ifi_type == ARPHRD_ETHER,
         .up = (link->ifi_flags & IFF_UP) != 0,
@@ -52,6 +53,25 @@ std::optional<Netdev> read_netdev(int index) try {
 } catch (const Error& error) {
     if (error.code() != ENODEV) throw;
     return std::nullopt;
+}
+
+int netdev_with(const std::string& name, const Address& address) {
+    const unsigned index = if_nametoindex(name.c_str());
+    if (!index) return 0;
+
+    ifaddrmsg query = {};
+    query.ifa_family = address.family();
+    bool found = false;
+    Netlink(NETLINK_ROUTE)
+        .request(Message(RTM_GETADDR, NLM_F_DUMP).header(query), [&](const nlmsghdr* reply) {
+            const auto* entry = static_cast<const ifaddrmsg*>(NLMSG_DATA(reply));
+            const Attributes attributes(reply, sizeof query);
+            const nlattr* own =
+                attributes.find(attributes.find(IFA_LOCAL) ? IFA_LOCAL : IFA_ADDRESS);
+            if (own && entry->ifa_index == index && entry->ifa_family == query.ifa_family)
+                found = found || Address(entry->ifa_family, nla_data(own)) == address;
+        });
+    return found ? int(index) : 0;
 }
 
 std::optional<Route> route_to(const Address& destination) try {

@@ -13,6 +13,8 @@ namespace swroce {
 struct Netdev {
     int index = 0;
     std::string name;
+    // As "ip link add" has it. Empty for a NIC.
+    std::string kind = {};
     unsigned mtu = 0;
     bool ethernet = false;
     bool up = false;
@@ -31,6 +33,8 @@ struct Route {
 
 std::vector<Netdev> read_netdevs();
 std::optional<Netdev> read_netdev(int index);
+// The index of the netdev with that name, if it has that address; else 0.
+int netdev_with(const std::string& name, const Address& address);
 std::optional<Route> route_to(const Address& destination);
 
 }  // namespace swroce

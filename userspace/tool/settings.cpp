@@ -8,6 +8,7 @@
 #include "error.h"
 #include "family.h"
 #include "names.h"
+#include "system.h"
 
 namespace swroce {
 namespace {
@@ -15,6 +16,10 @@ namespace {
 struct Setting {
     int id;
     const char* name;
+    // As the module has them, for when it is not loaded.
+    uint32_t usual;
+    uint32_t least;
+    uint32_t most;
     // The names of its values from 0 up, if it is not a number.
     Names words = {};
 
@@ -26,23 +31,23 @@ constexpr Name kGsoWords[] = {
 static_assert(SWROCE_GSO_AUTO == 0 && SWROCE_GSO_ALWAYS == 1 && SWROCE_GSO_NEVER == 2);
 
 constexpr Setting kSettings[] = {
-    {SWROCE_SETTING_ECN, "ecn"},
-    {SWROCE_SETTING_CNP_INTERVAL_US, "cnp_interval_us"},
-    {SWROCE_SETTING_CNP_DSCP, "cnp_dscp"},
-    {SWROCE_SETTING_CNP_PRIORITY, "cnp_priority"},
-    {SWROCE_SETTING_RATE_PERIOD_US, "rate_period_us"},
-    {SWROCE_SETTING_ALPHA_SHIFT, "alpha_shift"},
-    {SWROCE_SETTING_MIN_RATE_MBPS, "min_rate_mbps"},
-    {SWROCE_SETTING_MAX_WINDOW, "max_window"},
-    {SWROCE_SETTING_QUEUE_KIB, "queue_kib"},
-    {SWROCE_SETTING_MIN_PROBE_US, "min_probe_us"},
-    {SWROCE_SETTING_HOLD_QP_KIB, "hold_qp_kib"},
-    {SWROCE_SETTING_HOLD_DEVICE_KIB, "hold_device_kib"},
-    {SWROCE_SETTING_GSO, "gso", kGsoWords},
-    {SWROCE_SETTING_DIRECT, "direct"},
-    {SWROCE_SETTING_LINGER_US, "linger_us"},
-    {SWROCE_SETTING_POLL_MS, "poll_ms"},
-    {SWROCE_SETTING_STRICT, "strict"},
+    {SWROCE_SETTING_ECN, "ecn", 1, 0, 1},
+    {SWROCE_SETTING_CNP_INTERVAL_US, "cnp_interval_us", 50, 1, 1000000},
+    {SWROCE_SETTING_CNP_DSCP, "cnp_dscp", 48, 0, 63},
+    {SWROCE_SETTING_CNP_PRIORITY, "cnp_priority", 6, 0, 7},
+    {SWROCE_SETTING_RATE_PERIOD_US, "rate_period_us", 55, 10, 1000000},
+    {SWROCE_SETTING_ALPHA_SHIFT, "alpha_shift", 5, 1, 10},
+    {SWROCE_SETTING_MIN_RATE_MBPS, "min_rate_mbps", 1, 1, 100000},
+    {SWROCE_SETTING_MAX_WINDOW, "max_window", 262144, 64, 262144},
+    {SWROCE_SETTING_QUEUE_KIB, "queue_kib", 1024, 64, 65536},
+    {SWROCE_SETTING_MIN_PROBE_US, "min_probe_us", 500, 0, 1000000},
+    {SWROCE_SETTING_HOLD_QP_KIB, "hold_qp_kib", 4096, 0, 16384},
+    {SWROCE_SETTING_HOLD_DEVICE_KIB, "hold_device_kib", 65536, 0, 1048576},
+    {SWROCE_SETTING_GSO, "gso", SWROCE_GSO_AUTO, 0, 2, kGsoWords},
+    {SWROCE_SETTING_DIRECT, "direct", 1, 0, 1},
+    {SWROCE_SETTING_LINGER_US, "linger_us", 20, 0, 1000},
+    {SWROCE_SETTING_POLL_MS, "poll_ms", 0, 0, 3600000},
+    {SWROCE_SETTING_STRICT, "strict", 0, 0, 1},
 };
 static_assert(std::size(kSettings) == SWROCE_SETTING_MAX);
 
@@ -94,6 +99,30 @@ Settings parse_settings(std::span<const std::string> words) {
             throw UsageError(words[0] + " is given twice");
     }
     return settings;
+}
+
+Settings parse_settings_in_range(std::span<const std::string> words) {
+    Settings settings = parse_settings(words);
+    for (; !words.empty(); words = words.subspan(2)) {
+        const Setting& setting = named(words[0]);
+        if (settings[setting.id] < setting.least || settings[setting.id] > setting.most)
+            throw Error(format("%s must be from %u to %u, not %s", setting.name, setting.least,
+                               setting.most, words[1].c_str()));
+    }
+    return settings;
+}
+
+Settings default_settings() {
+    Settings settings;
+    for (const Setting& setting : kSettings) settings[setting.id] = setting.usual;
+    return settings;
+}
+
+std::string settings_text(const Settings& settings) {
+    std::string text;
+    for (const auto& [name, value] : setting_words(settings))
+        text += format("%s%s %s", text.empty() ? "" : " ", name.c_str(), value.c_str());
+    return text;
 }
 
 std::vector<std::pair<std::string, std::string>> setting_words(const Settings& settings) {

@@ -17,9 +17,13 @@ using Settings = std::map<int, uint32_t>;
 
 // From NAME VALUE pairs. The ranges are the kernel's to check.
 Settings parse_settings(std::span<const std::string> words);
+// The same, and checks them here.
+Settings parse_settings_in_range(std::span<const std::string> words);
+Settings default_settings();
 
 // The reverse.
 std::vector<std::pair<std::string, std::string>> setting_words(const Settings& settings);
+std::string settings_text(const Settings& settings);
 Json settings_json(const Settings& settings);
 
 struct DeviceSettings {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "system.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -69,6 +70,11 @@ std::optional<std::string> read_file(const std::string& path) {
 std::string first_line(const std::string& path) {
     const std::string text = read_file(path).value_or("");
     return text.substr(0, text.find('\n'));
+}
+
+bool write_file(const std::string& path, const std::string& text) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    return file && write(file.get(), text.data(), text.size()) == ssize_t(text.size());
 }
 
 bool exists(const std::string& path) {

@@ -20,6 +20,8 @@ std::string quoted(const std::string& word);
 std::optional<std::string> read_file(const std::string& path);
 // Empty if it cannot be read.
 std::string first_line(const std::string& path);
+// To a file that exists. Sets errno if it fails.
+bool write_file(const std::string& path, const std::string& text);
 bool exists(const std::string& path);
 std::vector<std::string> matching_paths(const std::string& pattern);
 

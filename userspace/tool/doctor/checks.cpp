@@ -13,6 +13,7 @@ void Findings::add(const Finding& finding) {
 
 Case Case::open(const std::vector<std::string>& words) {
     Case subject = {read_devices(), {}, {}, {}};
+    for (const Device& device : read_borrowed_devices()) subject.devices.push_back(device);
     if (words.empty()) return subject;
 
     const Address peer = Address::resolve(words[0]);
@@ -23,7 +24,7 @@ Case Case::open(const std::vector<std::string>& words) {
 
     for (const Device& device : subject.devices)
         for (const Gid& gid : device.gids())
-            if (gid.address == (route->local ? peer : route->source))
+            if (!gid.foreign && gid.address == (route->local ? peer : route->source))
                 subject.path = {device, gid, peer};
     return subject;
 }

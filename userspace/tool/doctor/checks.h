@@ -75,5 +75,8 @@ void check_route(const Case& subject, Findings& findings);
 void check_peer(const Case& subject, Findings& findings);
 void check_firewall(const Case& subject, Findings& findings);
 void check_nat(const Case& subject, Findings& findings);
+void check_adapters(const Case& subject, Findings& findings);
+void check_targets(const Case& subject, Findings& findings);
+void check_smc(const Case& subject, Findings& findings);
 
 }  // namespace swroce

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// The devices that there are, and those that there should be.
-#include <net/if.h>
-
-#include <algorithm>
+// The devices, their GIDs and what their counters say.
 #include <cinttypes>
 
 #include "doctor/checks.h"
-#include "error.h"
-#include "links_file.h"
 #include "peers.h"
 #include "rdma.h"
 #include "system.h"
@@ -48,38 +43,13 @@ void check_device(const Device& device, Findings& findings) {
                 " is not Ethernet, so programs that use rdma_cm cannot connect; "
                 "a dummy netdev serves one host",
             "ip link add rdma0 up type dummy && " + add_link_command({.name = "rdma0"}));
+    else if (device.borrowed)
+        findings.ok(about + " is up, on top of the device's netdev in another namespace");
     else
         findings.ok(about + format(" is up, with a path MTU of %u", device.path_mtu()));
 }
 
-void check_link(const Case& subject, const LinksFile& file, const Link& link, Findings& findings) {
-    const int index = int(if_nametoindex(link.netdev.c_str()));
-    const auto matches = [&](const Device& device) {
-        return device.name == link.device && device.netdev.index == index;
-    };
-    if (!index)
-        findings.warning(file.describe({link.line, "there is no netdev called " + link.netdev}),
-                         format("editor +%u %s", link.line, kLinksPath));
-    else if (std::ranges::none_of(subject.devices, matches))
-        findings.fault(file.describe({link.line, link.device + " is not on " + link.netdev}),
-                       "swroce apply");
-}
-
 }  // namespace
-
-void check_links(const Case& subject, Findings& findings) {
-    LinksFile file;
-    try {
-        file = LinksFile::read(kLinksPath);
-    } catch (const Error& error) {
-        return findings.fault(error.what(), format("editor %s", kLinksPath));
-    }
-    for (const BadLine& bad : file.bad_lines)
-        findings.fault(file.describe(bad), format("editor +%u %s", bad.line, kLinksPath));
-    for (const Link& link : file.links) check_link(subject, file, link, findings);
-    if (findings.all().empty() && !file.links.empty())
-        findings.ok(format("every link of %s is there", kLinksPath));
-}
 
 void check_devices(const Case& subject, Findings& findings) {
     if (subject.devices.empty())
@@ -95,7 +65,8 @@ void check_gids(const Case& subject, Findings& findings) {
         for (const Gid& gid : device.gids())
             if (!gid.address.link_local())
                 usable += format("%sGID %u is %s", usable.empty() ? "" : ", ", gid.index,
-                                 gid.address.text().c_str());
+                                 gid.address.text().c_str()) +
+                          (gid.foreign ? " in another namespace" : "");
         if (usable.empty())
             findings.warning(device.name + " has no GID but a link-local one, as " +
                                  device.netdev.name + " has no other address",
@@ -120,6 +91,7 @@ void check_icrc(const Case& subject, Findings& findings) {
 
 void check_batches(const Case& subject, Findings& findings) {
     for (const Device& device : subject.devices) {
+        if (device.borrowed) continue;
         for (const Peer& peer : read_peers(device.name)) {
             if (subject.peer && *subject.peer != peer.address) continue;
             const std::string about = device.name + ": batches to " + peer.address.text();

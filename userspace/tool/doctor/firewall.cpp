@@ -20,7 +20,7 @@ std::vector<Packet> packets_of(const Case& subject) {
     }
     for (const Device& device : subject.devices)
         for (const Gid& gid : device.gids())
-            if (!gid.address.link_local()) add(gid, gid.netdev, std::nullopt);
+            if (!gid.foreign && !gid.address.link_local()) add(gid, gid.netdev, std::nullopt);
     return packets;
 }
 
@@ -29,8 +29,8 @@ public:
     explicit Firewall(Findings& findings) : findings_(findings) {}
 
     void judge(const Packet& packet) {
-        const auto& nft = listing("nft --stateless --terse list ruleset");
-        const auto tables = read_nftables(nft.value_or(""), packet);
+        const auto& nft = listing("nft --json --stateless --terse list ruleset");
+        const auto tables = read_nftables(nft.value_or("{}"), packet);
         const std::string iptables = packet.ipv4 ? "iptables" : "ip6tables";
         const std::string filter = packet.ipv4 ? "ip filter" : "ip6 filter";
         const bool legacy =
@@ -74,27 +74,41 @@ private:
         if (!table.contains(chain)) return text;
 
         const bool ufw = table.contains("ufw-user-input") || table.contains("ufw6-user-input");
-        report(fate_in(table, chain), packet, program + " chain " + chain,
+        const Fate fate = fate_in(table, chain);
+        report(fate, fate.dropper ? fate.dropper->text : "", packet, program + " chain " + chain,
                ufw ? format("ufw allow %s 4791/udp", packet.inbound ? "in" : "out")
                    : program + " -I " + chain + " -p udp --dport 4791 -j ACCEPT");
         return text;
     }
 
+    // As its owner would have typed it.
+    std::string nft_rule_text(const std::string& table, const std::string& handle) {
+        const std::string mark = " # handle " + handle;
+        const auto& text = listing("nft --handle --stateless --terse list table " + quoted(table));
+        for (const std::string& line : split(text.value_or(""), "\t\n"))
+            if (line.ends_with(mark) && !line.starts_with("table "))
+                return line.substr(0, line.size() - mark.size());
+        return "handle " + handle;
+    }
+
     void judge_nft_chain(const std::string& name, const Table& table, const std::string& chain,
                          const Packet& packet) {
-        report(fate_in(table, chain), packet, "nft chain " + name + " " + chain,
+        const Fate fate = fate_in(table, chain);
+        report(fate, fate.dropper ? nft_rule_text(name, fate.dropper->handle) : "", packet,
+               "nft chain " + name + " " + chain,
                name == "inet firewalld"
                    ? "firewall-cmd --add-port=4791/udp && firewall-cmd --runtime-to-permanent"
                    : "nft insert rule " + name + " " + chain + " udp dport 4791 accept");
     }
 
-    void report(const Fate& fate, const Packet& packet, const std::string& chain,
-                const std::string& fix) {
-        if (fate.dropped_by.empty()) return;
+    void report(const Fate& fate, const std::string& rule, const Packet& packet,
+                const std::string& chain, const std::string& fix) {
+        if (!fate.may_drop) return;
+        const std::string cause = fate.dropper ? "the rule '" + rule + "'" : "its policy";
         const std::string text =
             format("%s %s %s UDP port 4791 on %s, by %s", chain.c_str(),
                    fate.may_pass ? "may drop" : "drops", packet.inbound ? "incoming" : "outgoing",
-                   packet.netdev.c_str(), fate.dropped_by.c_str());
+                   packet.netdev.c_str(), cause.c_str());
         fate.may_pass ? findings_.warning(text, fix) : findings_.fault(text, fix);
     }
 

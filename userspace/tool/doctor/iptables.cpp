@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Reads the output of iptables-save.
+#include <cctype>
 #include <span>
 
 #include "doctor/ruleset.h"
@@ -21,8 +22,26 @@ const std::map<std::string, Action> kTargets = {
     {"RETURN", Action::kReturn},
 };
 
+// Words, where a "quoted string" is one, and loses its quotes but for the first.
+std::vector<std::string> tokens_of(const std::string& line) {
+    std::vector<std::string> tokens(1);
+    bool inside = false;
+    for (size_t i = 0; i < line.size(); i++) {
+        const char c = line[i];
+        if (c == '"') inside = !inside;
+        if (inside && c == '\\' && i + 1 < line.size())
+            tokens.back() += line[++i];
+        else if (inside || !(std::isspace(static_cast<unsigned char>(c)) || c == '"'))
+            tokens.back() += c;
+        else if (!tokens.back().empty())
+            tokens.emplace_back();
+    }
+    if (tokens.back().empty()) tokens.pop_back();
+    return tokens;
+}
+
 Truth condition(const Packet& packet, const std::string& option, const std::string& value) {
-    if (kFields.contains(option)) return matches(packet, kFields.at(option), {value});
+    if (kFields.contains(option)) return matches(packet, kFields.at(option), value);
     if (option == "--dst-type" && packet.inbound) return truth(value.find("LOCAL") != value.npos);
     // A module is judged by its options.
     return option == "-m" || option == "--comment" ? Truth::kYes : Truth::kMaybe;

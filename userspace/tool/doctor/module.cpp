@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Whether the module is there, and would load.
+// Whether the module is there and would load, or runs as it is installed.
 #include <sys/utsname.h>
 
 #include "doctor/checks.h"
 #include "family.h"
+#include "module.h"
 #include "system.h"
 
 namespace swroce {
@@ -15,12 +16,6 @@ bool signatures_enforced() {
     const std::string lockdown = first_line("/sys/kernel/security/lockdown");
     return first_line("/sys/module/module/parameters/sig_enforce") == "Y" ||
            (!lockdown.empty() && lockdown.find("[none]") == lockdown.npos);
-}
-
-// Nothing if the module is not installed.
-std::optional<std::string> module_info(const char* field) {
-    const auto text = output_of(format("modinfo -F %s swroce", field));
-    return text ? std::optional(text->substr(0, text->find('\n'))) : std::nullopt;
 }
 
 void report_missing(const std::string& release, Findings& findings) {
@@ -47,10 +42,29 @@ void check_signature(const std::string& release, const std::string& file, Findin
                          format("mokutil --import %s", exists(kDkmsKey) ? kDkmsKey : "MOK.der"));
 }
 
+void check_running(Findings& findings) {
+    const Build running = running_build();
+    // A container has no modules to compare with.
+    const auto installed = is_loaded_module("swroce") ? installed_build() : std::nullopt;
+    if (!installed || *installed == running) return findings.ok("loaded");
+    findings.warning("the running module is " + running.text() + ", and the installed one is " +
+                         installed->text(),
+                     "swroce reload");
+}
+
+bool core_is_ofed() {
+    return module_info("depends", "ib_core").value_or("").find("mlx_compat") != std::string::npos;
+}
+
 }  // namespace
 
 void check_module(const Case& /*subject*/, Findings& findings) {
-    if (module_loaded()) return findings.ok("loaded");
+    if (module_loaded()) return check_running(findings);
+    if (core_is_ofed())
+        return findings.fault(
+            "ib_core is MLNX_OFED's, and swroce loads only with the kernel's own; to go back to "
+            "that and the distribution's drivers, remove MLNX_OFED and reboot",
+            "ofed_uninstall.sh");
 
     utsname kernel = {};
     uname(&kernel);

@@ -29,6 +29,11 @@ std::string set_mtu_command(const Path& path, unsigned mtu) {
 
 void report_no_source(const Case& subject, const std::string& peer, const Route& route,
                       Findings& findings) {
+    if (subject.peer && subject.peer->loopback())
+        return findings.fault("rdma_cm cannot connect to " + peer +
+                                  ", which is no device's address; on one host, connect to an "
+                                  "address that this lists",
+                              "swroce status");
     if (route.local)
         return findings.fault(peer +
                                   " is this host, but no swroce device has that address; use "

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdio>
 
 #include "device.h"
@@ -37,7 +36,6 @@ Truth address_matches(const std::optional<Address>& address, const std::string& 
 }
 
 Truth netdev_matches(const std::string& netdev, std::string value) {
-    if (value.starts_with('"')) value.erase(0, 1);
     if (!value.ends_with('*') && !value.ends_with('+')) return truth(netdev == value);
     value.pop_back();
     return truth(netdev.starts_with(value));
@@ -79,8 +77,7 @@ bool walk(const Table& table, const std::string& name, Fate& fate) {
         const bool comes_back = calls && walk(table, rule.target, fate);
 
         if (rule.action == Action::kAccept) fate.may_pass = true;
-        if (rule.action == Action::kDrop && fate.dropped_by.empty())
-            fate.dropped_by = "the rule '" + rule.text + "'";
+        if (rule.action == Action::kDrop && !fate.dropper) fate.dropper = &rule;
         if (rule.action == Action::kReturn || (rule.action == Action::kGoto && comes_back))
             may_return = true;
         if (rule.applies == Truth::kYes && !(rule.action == Action::kJump && comes_back))
@@ -99,39 +96,19 @@ Truth negated(Truth value) {
     return value == Truth::kMaybe ? value : truth(value == Truth::kNo);
 }
 
-Truth matches(const Packet& packet, Field field, const std::vector<std::string>& values) {
+Truth matches(const Packet& packet, Field field, const std::string& list) {
     Truth any = Truth::kNo;
-    for (const std::string& list : values)
-        for (const std::string& value : split(list, ","))
-            any = std::max(any, matches_one(packet, field, value));
+    for (const std::string& value : split(list, ","))
+        any = std::max(any, matches_one(packet, field, value));
     return any;
 }
 
 Fate fate_in(const Table& table, const std::string& chain) {
     Fate fate;
-    if (!walk(table, chain, fate)) return fate;
-    if (!table.at(chain).drops_by_default)
-        fate.may_pass = true;
-    else if (fate.dropped_by.empty())
-        fate.dropped_by = "its policy";
+    const bool meets_policy = walk(table, chain, fate), drops = table.at(chain).drops_by_default;
+    fate.may_pass = fate.may_pass || (meets_policy && !drops);
+    fate.may_drop = fate.dropper || (meets_policy && drops);
     return fate;
-}
-
-std::vector<std::string> tokens_of(const std::string& line) {
-    std::vector<std::string> tokens(1);
-    bool inside = false;
-    for (size_t i = 0; i < line.size(); i++) {
-        const char c = line[i];
-        if (c == '"') inside = !inside;
-        if (inside && c == '\\' && i + 1 < line.size())
-            tokens.back() += line[++i];
-        else if (inside || !(std::isspace(static_cast<unsigned char>(c)) || c == '"'))
-            tokens.back() += c;
-        else if (!tokens.back().empty())
-            tokens.emplace_back();
-    }
-    if (tokens.back().empty()) tokens.pop_back();
-    return tokens;
 }
 
 }  // namespace swroce

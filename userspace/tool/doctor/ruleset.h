@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// What a firewall would do with a RoCE packet, from the text of its rules. A condition that
+// What a firewall would do with a RoCE packet, from its rules. A condition that
 // is not understood may or may not hold, so the answer can be "either".
 #pragma once
 
@@ -30,8 +30,8 @@ Truth negated(Truth value);
 
 enum class Field { kProtocol, kPort, kSource, kDestination, kInput, kOutput, kState, kFamily };
 
-// Whether the packet's field has one of these values, each as nft or iptables spells it.
-Truth matches(const Packet& packet, Field field, const std::vector<std::string>& values);
+// Whether the packet's field has one of the values in this list, as nft or iptables spells them.
+Truth matches(const Packet& packet, Field field, const std::string& list);
 
 enum class Action { kContinue, kAccept, kDrop, kReturn, kJump, kGoto };
 
@@ -39,7 +39,9 @@ struct Rule {
     Truth applies = Truth::kYes;
     Action action = Action::kContinue;
     std::string target;
+    // iptables names a rule by its text, and nft by its handle.
     std::string text;
+    std::string handle;
 
     void require(Truth condition) { applies = std::min(applies, condition); }
 };
@@ -56,18 +58,16 @@ using Table = std::map<std::string, Chain>;
 
 struct Fate {
     bool may_pass = false;
-    // The first rule or policy that may drop it; empty if none does.
-    std::string dropped_by;
+    bool may_drop = false;
+    // The first rule that may drop it. Null if only the policy does.
+    const Rule* dropper = nullptr;
 };
 
 Fate fate_in(const Table& table, const std::string& chain);
 
-// From "nft list ruleset", by "FAMILY NAME".
-std::map<std::string, Table> read_nftables(const std::string& text, const Packet& packet);
+// From "nft --json list ruleset", by "FAMILY NAME".
+std::map<std::string, Table> read_nftables(const std::string& json, const Packet& packet);
 // The filter table, from iptables-save.
 Table read_iptables(const std::string& text, const Packet& packet);
-
-// Words, where a "quoted string" is one, and loses its quotes but for the first.
-std::vector<std::string> tokens_of(const std::string& line);
 
 }  // namespace swroce
