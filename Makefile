@@ -8,6 +8,7 @@ make tool                the swroce tool alone
 make install [LINK=...]  install all three and swroce-vm; LINK='swr0 eth0' adds that link, for good
 make uninstall           remove them; both honour DESTDIR and PREFIX
 make deb                 the packages swroce, swroce-dkms and swroce-vm, in build/
+make rpm                 the first two as RPMs
 make demo                run rping and ib_write_bw in a guest
 make test [ONLY=WORDS]   all checks, or the jobs whose names contain one of WORDS
 make test-long           the jobs that are too slow for make test
@@ -22,8 +23,9 @@ make clean               remove build/
 endef
 
 BUILD := build
-VERSION := 0.1.0
-CXXFLAGS := -std=c++20 -O2 -g -Wall -Wextra -Werror -Iinclude/uapi -MMD
+VERSION := $(shell sed -n 's/.*SWR_VERSION "\(.*\)"/\1/p' kernel/version.h)
+CXXFLAGS ?= -O2 -g
+override CXXFLAGS := -std=c++20 -Wall -Wextra -Iinclude/uapi -MMD $(CPPFLAGS) $(CXXFLAGS)
 MAKEFLAGS += --no-print-directory
 
 ifdef KERNEL
@@ -56,6 +58,8 @@ module:
 packages:
 	@scripts/install-packages
 
+# What the checks build. A newer compiler's warning must not stop anyone else.
+programs matrix-programs: override CXXFLAGS += -Werror
 programs: provider tool $(HOST_TESTS) $(GUEST_PROGRAMS)
 
 list-host-tests:
@@ -68,7 +72,7 @@ test: packages
 	@tests/run $(ONLY)
 
 test-long: packages
-	@scripts/install-packages reports
+	@scripts/install-packages packaging reports
 	@tests/run --long $(ONLY)
 
 lint: packages

@@ -7,6 +7,7 @@
 #include "net/v1.h"
 #include "sched/slow.h"
 #include "verbs/device.h"
+#include "version.h"
 
 static int __init swr_init(void)
 {
@@ -55,5 +56,6 @@ late_initcall(swr_init);
 module_exit(swr_exit);
 
 MODULE_DESCRIPTION("Software RoCEv2 device over any netdev");
+MODULE_VERSION(SWR_VERSION);
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_ALIAS_RDMA_LINK("swroce");

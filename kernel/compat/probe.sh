@@ -12,6 +12,11 @@ if ! "$@" "$probes/control.c"; then
 	exit 1
 fi
 
+if ! "$@" "$probes/minimum.c" 2>/dev/null; then
+	echo "swroce: needs Linux 6.1 or newer, 64-bit and without PREEMPT_RT" >&2
+	exit 1
+fi
+
 for probe in "$probes"/*.c; do
 	if "$@" "$probe" 2>/dev/null; then
 		echo "#define HAVE_$(basename "$probe" .c | tr '[:lower:]' '[:upper:]')"

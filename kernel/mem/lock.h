@@ -19,11 +19,6 @@
 
 #include "mem/region.h"
 
-/* Kconfig says so too, but a build outside the tree does not read it. */
-#if defined(CONFIG_PREEMPT_RT) || !defined(CONFIG_64BIT)
-#error "swroce needs a 64-bit kernel without PREEMPT_RT"
-#endif
-
 /* A copy from region to region needs two. */
 struct swr_reading {
 	const struct swr_region *slot[2];

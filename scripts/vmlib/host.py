@@ -24,7 +24,7 @@ def provide_packages(options: Options) -> None:
     sections = ["module", "guests"] + ([] if INSTALLED else ["programs"])
     if options.kernel in ("debug", "kcsan"):
         sections.append("debug-kernel")
-    if options.trixie or options.kernel in ("7.3", "6.12-arm64", "7.3-arm64"):
+    if options.trixie or options.kernel in ("7.3", "sid", "6.12-arm64", "7.3-arm64"):
         sections.append("matrix")
     if os.environ.pop("SWROCE_SECTIONS", None) != " ".join(sections):
         script = str(TOP / "scripts/with-packages")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import TOP, Failure
 
-NAMES = ["6.1", "6.12", "7.3", "6.12-arm64", "7.3-arm64", "debug", "kcsan"]
+NAMES = ["6.1", "6.12", "6.12-cloud", "7.3", "sid", "6.12-arm64", "7.3-arm64", "debug", "kcsan"]
 DEFAULT = "6.12"
 # How scripts/kernel says that this machine has no way to Debian's archive.
 NO_DEBIAN = 3

@@ -5,6 +5,8 @@
 # host 6.1+44: 6.1 bookworm
 # host 6.12+44: 6.12 bookworm
 # host 6.12+conda: 6.12 conda
+# host 6.12-cloud+44: 6.12-cloud bookworm
+# host sid+44: sid bookworm
 # host 7.3+56: 7.3 trixie
 # host 6.12-arm64+56: 6.12-arm64 trixie
 # host 7.3-arm64+56: 7.3-arm64 trixie

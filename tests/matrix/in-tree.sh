@@ -8,7 +8,7 @@ source=$(scripts/kernel source)/source
 driver=drivers/infiniband/sw/swroce
 tree=$scratch/linux
 
-kbuild() { make -s -C "$tree" -j "$(nproc)" "$@"; }
+kbuild() { make -s -C "$tree" -j "$(nproc)" ${llvm:+LLVM=1} "$@"; }
 option() { "$tree/scripts/config" --file "$tree/.config" "$@"; }
 
 drop_in() {
@@ -45,11 +45,19 @@ builds() {
 	if [[ $state == m ]]; then
 		[[ -s $tree/$driver/swroce.o ]]
 	else
-		contains "$(ar t "$tree/$driver/built-in.a")" verbs/link.o
+		contains "$(ar t "$tree/$driver/built-in.a")" admin/link.o
 	fi
+}
+
+with_clang() {
+	llvm=yes builds m MODULES SMP IPV6 NETFILTER
+	contains "$(readelf -p .comment "$tree/$driver/module.o")" clang
+	exits 0 make -s -j "$(nproc)" BUILD=build/clang CC=clang CXX=clang++ provider tool
+	equal "$output" ""
 }
 
 check "the files go into the tree" drop_in
 check "it builds as a module" builds m MODULES SMP IPV6 NETFILTER
 check "it builds into a kernel without modules, IPv6 or netfilter" builds y
+check "it builds with clang, and so do the provider and the tool" with_clang
 finish

@@ -71,7 +71,7 @@ devinfo() {
 }
 
 installed() {
-	install dpkg-dev
+	install build-essential debhelper dh-dkms
 	as root "make -s -C swroce deb; cp swroce/build/*.deb /tmp; rm -r swroce /home/user/swroce"
 	install "/tmp/swroce_*.deb /tmp/swroce-vm_*.deb"
 	devinfo

@@ -20,12 +20,11 @@ have-tool-libraries:
 		{ echo "The tool needs pkgconf, libnl-genl-3-dev and libjansson-dev: run 'make packages'." >&2; \
 		exit 1; }
 
-# Nothing here is hot, and optimising would double the time to compile it.
 $(TOOL_OBJECTS): $(BUILD)/%.o: %.cpp | have-tool-libraries have-libibverbs
 	@mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) -O0 -g1 $(TOOL_CFLAGS) -c $< -o $@
+	$(CXX) $(CXXFLAGS) $(TOOL_CFLAGS) -c $< -o $@
 
-$(BUILD)/userspace/tool/main.o: Makefile
+$(BUILD)/userspace/tool/main.o: kernel/version.h
 $(BUILD)/userspace/tool/main.o: TOOL_CFLAGS += -DSWROCE_VERSION=$(VERSION)
 
 $(TOOL): $(TOOL_OBJECTS)

@@ -104,6 +104,104 @@ purge_packages() {
 	check "nothing is left" nothing_left
 }
 
+NVME_DISK=/dev/nvme0n1
+
+version_of() { cat /sys/module/swroce/version 2>/dev/null || echo none; }
+
+# Compiling twice under emulation would take most of an hour, and vm/install-deb does it once.
+use_built_modules() {
+	local module
+
+	for module in /mnt/swroce-*.ko; do
+		echo "MAKE[0]='cp $module kernel/swroce.ko'" >"/etc/dkms/$(basename "$module" .ko).conf"
+	done
+}
+
+installs_the_release() {
+	use_built_modules
+	apt-get install -y ./released/swroce_*.deb ./released/swroce-dkms_*.deb
+	ip link set $NIC up
+	ip link add wire type dummy
+	ip link set wire up
+	ip address add 192.0.2.1/24 dev wire
+	printf '%s\r\n' "swr0 wire gso never  # kept" "swr1 $NIC max_window 128" >>/etc/swroce/links
+	cp /etc/swroce/links /root/links
+	swroce apply
+	equal "$(version_of)" none
+}
+
+mounts_nvme() {
+	./storage nvme_serve 192.0.2.1
+	./storage nvme_connect 192.0.2.1
+	mkfs.ext4 -q $NVME_DISK
+	mkdir /srv/nvme
+	mount $NVME_DISK /srv/nvme
+}
+
+# fio_verify OPTION...
+fio_verify() {
+	fio --thread --name=data --directory=/srv/nvme --size=4m --bs=64k --direct=1 --rw=randwrite \
+		--verify=crc32c --verify_fatal=1 --verify_state_save=0 "$@"
+}
+
+keep_writing() {
+	until [[ -e /run/enough ]]; do
+		fio_verify >/dev/null
+		echo >>/run/rounds
+	done
+}
+
+upgrades_under_fio() {
+	local writer
+
+	keep_writing &
+	writer=$!
+	apt-get install -y ./swroce_*.deb ./swroce-dkms_*.deb </dev/null
+	exits 1 swroce reload
+	contains "$output" nvme_rdma
+	equal "$(version_of)" none
+	touch /run/enough
+	wait $writer
+	at_least "$(wc -l </run/rounds)" 2 "rounds of fio"
+	cmp /etc/swroce/links /root/links
+	equal "$(dkms status | wc -l)" 1
+}
+
+reloads() {
+	umount /srv/nvme
+	./storage nvme_disconnect
+	# The target's listener is still there.
+	output=$(swroce reload --force 2>&1) || true
+	echo "$output"
+	equal "$(version_of)" "$(dpkg-query -W -f '${Version}' swroce-dkms)"
+	has_setting swr0 gso never
+	has_setting swr1 max_window 128
+}
+
+data_is_whole() {
+	./storage nvme_relisten
+	./storage nvme_connect 192.0.2.1
+	e2fsck -fn $NVME_DISK
+	mount $NVME_DISK /srv/nvme
+	fio_verify --verify_only
+	exits 1 rmmod swroce
+	umount /srv/nvme
+	./storage nvme_disconnect
+}
+
+upgrade_packages() {
+	check "the released packages install" installs_the_release
+	check "ext4 is mounted over NVMe-oF" mounts_nvme
+	check "the upgrade keeps the links file and fio's data, and reload refuses" upgrades_under_fio
+	check "once it is unmounted, reload brings the new module with the links" reloads
+	check "the data is whole, and the new module will not unload under it" data_is_whole
+}
+
+after_upgrading() {
+	check "the service is still enabled" equal "$(systemctl is-active swroce.service)" active
+	check "the link is back after a reboot" has_setting swr1 max_window 128
+}
+
 installs_a_link() {
 	ip link add first type dummy
 	make -C clone install LINK="first0 first"
@@ -129,3 +227,14 @@ make_uninstall() {
 	check "make uninstall keeps an edited links file" keeps_edited_links
 	check "nothing else is left" nothing_left
 }
+
+as_typed() {
+	ip link set $NIC down name eth0
+	ip link set eth0 up
+	ip address add 192.0.2.1/24 dev eth0
+	exits 0 env -C clone bash -e /mnt/readme
+	equal "$(grep -c '^ping data' <<<"$output")" 3
+	[[ $output =~ \ 65536\ +5000\  ]] || fail "no result of ib_write_bw in: $output"
+}
+
+follow_readme() { check "the README's commands work as typed" as_typed; }
