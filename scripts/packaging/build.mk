@@ -56,12 +56,10 @@ install-dkms:
 	sed 's/#MODULE_VERSION#/$(VERSION)/' scripts/packaging/dkms.conf | \
 		install -m 644 /dev/stdin "$(DKMS_DIR)/dkms.conf"
 
-# For every kernel and libibverbs, as either may have changed since. An edited links file stays.
-uninstall:
+# For every kernel, as it may have changed since. An edited links file stays.
+uninstall: uninstall-provider
 	@scripts/uninstall-module "$(DESTDIR)"
-	rm -f "$(DESTDIR)$(PROVIDER_DIR)"/libswroce-rdmav*.so \
-		"$(DESTDIR)$(PROVIDER_CONFIG_DIR)/swroce.driver" \
-		"$(DESTDIR)$(PREFIX)/bin/swroce" "$(DESTDIR)$(PREFIX)/share/man/man8/swroce.8" \
+	rm -f "$(DESTDIR)$(PREFIX)/bin/swroce" "$(DESTDIR)$(PREFIX)/share/man/man8/swroce.8" \
 		"$(UNIT_LINK)" "$(DESTDIR)$(UNIT_DIR)/swroce.service" \
 		"$(DESTDIR)$(UDEV_DIR)/90-swroce.rules" "$(DESTDIR)$(PREFIX)/bin/swroce-vm"
 	rm -rf "$(VM_DIR)" "$(DESTDIR)$(PREFIX)/share/man/man1/swroce-vm.1"

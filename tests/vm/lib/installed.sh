@@ -170,16 +170,17 @@ upgrades_under_fio() {
 reloads() {
 	umount /srv/nvme
 	./storage nvme_disconnect
-	# The target's listener is still there.
-	output=$(swroce reload --force 2>&1) || true
-	echo "$output"
+	# The target still listens, and so is left with something to restore.
+	exits 1 swroce reload --force
+	sed -n 's/^ *fix: //p' <<<"$output" >/root/fix
+	[[ -s /root/fix ]]
 	equal "$(version_of)" "$(dpkg-query -W -f '${Version}' swroce-dkms)"
 	has_setting swr0 gso never
 	has_setting swr1 max_window 128
 }
 
 data_is_whole() {
-	./storage nvme_relisten
+	bash -e /root/fix
 	./storage nvme_connect 192.0.2.1
 	e2fsck -fn $NVME_DISK
 	mount $NVME_DISK /srv/nvme
