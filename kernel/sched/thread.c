@@ -142,6 +142,21 @@ static bool has_worked(struct swr_worker *worker)
 	return worked || swr_runq_length(&worker->runq);
 }
 
+/*
+ * On newer kernels a thread sets its own affinity when it first runs, over any
+ * that a cpuset has given it. So it runs as far as parking before it joins one.
+ */
+static struct task_struct *create_parked(struct swr_worker *worker, struct task_struct *owner)
+{
+	struct task_struct *thread;
+
+	thread = kthread_create(thread_main, worker, "swroce/%d", task_tgid_nr(owner));
+	if (IS_ERR(thread))
+		return NULL;
+	kthread_park(thread);
+	return thread;
+}
+
 /* Starts the thread, and then keeps coming back until it is time to stop it. */
 void swr_thread_manage(struct work_struct *work)
 {
@@ -151,12 +166,11 @@ void swr_thread_manage(struct work_struct *work)
 	struct task_struct *thread = worker->thread;
 
 	if (wanted && !thread)
-		thread = kthread_create(thread_main, worker, "swroce/%d", task_tgid_nr(owner));
-	if (IS_ERR(thread))
-		thread = NULL;
+		thread = create_parked(worker, owner);
 
 	if (wanted && thread && follow(thread, owner)) {
 		swr_worker_set_thread(worker, thread);
+		kthread_unpark(thread);
 		wake_up_process(thread);
 		queue_delayed_work(system_dfl_wq, &worker->manager, MANAGE_INTERVAL);
 	} else if (thread) {
