@@ -26,3 +26,12 @@ needs_an_old_glibc() {
 	equal "$(readelf -d "$1" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | xargs)" \
 		"libibverbs.so.1 libc.so.6"
 }
+
+# make_future_library FOLDER: this host's libibverbs, with another number for its private ABI.
+make_future_library() {
+	local library
+
+	library=$(ldd build/libswroce.so | awk '$1 == "libibverbs.so.1" { print $3 }')
+	LC_ALL=C sed -E 's/(-rdmav|verbs_register_driver_)[0-9]{2}/\179/g' "$library" \
+		>"$1/libibverbs.so.1"
+}

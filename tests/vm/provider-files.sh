@@ -24,6 +24,17 @@ each_served_abi_has_a_name() {
 	at_least $count 5 "private ABIs"
 }
 
+speaks_only_to_an_unknown_library() {
+	local load=(env LD_PRELOAD="$PWD/build/libswroce.so")
+
+	exits 0 "${load[@]}" true
+	equal "$output" ""
+	make_future_library "$scratch"
+	exits 0 "${load[@]}" LD_LIBRARY_PATH="$scratch" true
+	equal "$output" "swroce: this libibverbs is newer than the provider, so it lists no swroce device; \
+a newer swroce is needed"
+}
+
 uninstall_leaves_no_file() {
 	stage "$scratch/root"
 	make -s uninstall-provider DESTDIR="$scratch/root"
@@ -33,5 +44,6 @@ uninstall_leaves_no_file() {
 check "it needs libibverbs and glibc 2.17, and nothing else" needs_an_old_glibc build/libswroce.so
 check "it is tied to no private ABI, and exports nothing" has_no_private_version
 check "it is installed under the name of each ABI that it serves" each_served_abi_has_a_name
+check "it loads into an unknown library, and says one line" speaks_only_to_an_unknown_library
 check "uninstall-provider leaves no file" uninstall_leaves_no_file
 finish

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Programs with another libibverbs than the host's: a static one, a future one, conda's, an image's.
-# vm 6.12: --kernel 6.12
+# long vm 6.12: --kernel 6.12
 . tests/vm/lib/suite.sh
 . tests/provider/lib.sh
 
@@ -9,13 +9,8 @@ stem=$RDMAV_DRIVERS driver_file=/etc/libibverbs.d/swroce.driver
 # Each would be loaded by every program below.
 rm -f /etc/libibverbs.d/*
 
-# This host's library, with another number for its private ABI.
 future_library_is_refused() {
-	local library
-
-	library=$(ldd /usr/bin/ibv_devices | awk '$1 == "libibverbs.so.1" { print $3 }')
-	LC_ALL=C sed -E 's/(-rdmav|verbs_register_driver_)[0-9]{2}/\179/g' "$library" \
-		>"$scratch/libibverbs.so.1"
+	make_future_library "$scratch"
 	lists 0 env LD_LIBRARY_PATH="$scratch" ibv_devices
 	contains "$output" "swroce: this libibverbs is newer than the provider"
 	exits 1 env LD_LIBRARY_PATH="$scratch" swroce doctor --only provider
