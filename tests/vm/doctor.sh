@@ -524,7 +524,7 @@ signatures() {
 	finds fault module "swroce is not signed" "*/sign-file sha256 MOK.key MOK.der */swroce.ko"
 
 	cd "$scratch"
-	ln -s "$(readlink "$modules/kernel")/../../../../build" "$modules/build"
+	ln -s "$(findmnt -no FSROOT /run/vm/stock-modules)/../../../build" "$modules/build"
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=tester \
 		-keyout MOK.key -outform DER -out MOK.der
 	eval "$fix"
