@@ -12,16 +12,13 @@ static const struct swr_address *first_twin(const struct swr_address *address)
 	return swr_address_find(address->netns, address->ifindex, &address->gid, address->v1);
 }
 
-#define for_each_twin(twin, address) \
-	for (twin = first_twin(address); twin; twin = swr_address_next_twin(twin))
-
 /* rdma_cm binds an address to the oldest device that has it and that the namespace can see. */
 static const struct swr_address *twin_of_cm(const struct swr_address *address)
 {
 	const struct swr_address *twin, *oldest = address;
 	u32 least = U32_MAX;
 
-	for_each_twin(twin, address) {
+	for (twin = first_twin(address); twin; twin = swr_address_next_twin(twin)) {
 		const struct ib_device *ibdev = swr_port_engine(twin->port)->ibdev;
 
 		if (ibdev->index < least && rdma_dev_access_netns(ibdev, twin->net)) {
@@ -38,7 +35,7 @@ static const struct swr_address *twin_for(const struct swr_address *address, u32
 
 	if (qpn == 1)
 		return twin_of_cm(address);
-	for_each_twin(twin, address)
+	for (twin = first_twin(address); twin; twin = swr_address_next_twin(twin))
 		if (swr_qp_find_in(swr_port_engine(twin->port), qpn, twin->netns))
 			return twin;
 	return address;
@@ -96,7 +93,7 @@ static void receive_multicast(struct swr_rx *rx)
 	u32 size = rx->size, left = rx->left;
 	u16 ip_id = rx->ip_id;
 
-	for_each_twin(twin, rx->to) {
+	for (twin = first_twin(rx->to); twin; twin = swr_address_next_twin(twin)) {
 		rx->to = twin;
 		rx->at = at;
 		rx->size = size;
