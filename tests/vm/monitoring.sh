@@ -97,6 +97,7 @@ ibstat_describes() {
 	contains "$(ibv_devinfo -d swr0 | grep fw_ver)" "$version"
 }
 
+# So far swr0 has sent ten datagrams of 1,024 bytes, and ten with immediate data of 1,028.
 node_exporter_reports() {
 	local labels='{device="swr0",port="1"}' metrics
 
@@ -107,7 +108,7 @@ node_exporter_reports() {
 	metrics=$(grep infiniband "$scratch/metrics")$'\n'
 	contains "$metrics" 'node_scrape_collector_success{collector="infiniband"} 1'
 	contains "$metrics" 'node_infiniband_info{board_id="swroce",device="swr0",'
-	contains "$metrics" "node_infiniband_port_data_transmitted_bytes_total$labels 20480"$'\n'
+	contains "$metrics" "node_infiniband_port_data_transmitted_bytes_total$labels 20520"$'\n'
 	contains "$metrics" "node_infiniband_multicast_packets_transmitted_total$labels 10"$'\n'
 	contains "$metrics" "node_infiniband_link_downed_total$labels 1"$'\n'
 	contains "$metrics" "node_infiniband_state_id$labels 4"$'\n'
