@@ -87,7 +87,7 @@ mounted_over_nvme() {
 	cmp "$scratch/data" "$folder/after"
 	umount "$folder"
 	$storage nvme_disconnect
-	equal "$(</sys/module/swroce/refcnt)" 0
+	eventually grep -qx 0 /sys/module/swroce/refcnt
 	on b $storage nvme_stop
 }
 
