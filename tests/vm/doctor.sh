@@ -237,7 +237,7 @@ provider_of_another_release() {
 	mount --bind "$scratch/abi" $version
 	examine provider
 	umount $version
-	finds fault provider "does not match" "make install && rmmod swroce && swroce apply"
+	finds fault provider "does not match" "make install && swroce reload"
 }
 
 node_missing() {

@@ -99,7 +99,7 @@ bool check_open(const Device& device, Findings& findings) {
         findings.fault(
             "the provider does not match the loaded module or libibverbs; install one "
             "release from its source folder, and load its module",
-            "make install && rmmod swroce && swroce apply");
+            "make install && swroce reload");
     else
         findings.fault("libibverbs cannot open " + device.name + ": " + std::strerror(error) +
                            "; a limit of the rdma cgroup, or the kernel's log, may say why",
