@@ -37,10 +37,15 @@ make install-user install-dkms DESTDIR=%{buildroot} PREFIX=%{_prefix}
 # Where the provider goes depends on the distribution's libibverbs.
 find %{buildroot} -name 'libswroce*' -printf '/%%P\n' >provider.files
 
-# Status 77 is a kernel that dkms.conf rules out.
+# For every kernel that has headers. Status 77 is one that dkms.conf rules out.
 %post dkms
-dkms install -m %{name} -v %{version} || [ $? = 77 ] ||
-    echo "swroce: install this kernel's headers, and run dkms autoinstall" >&2
+for headers in /lib/modules/*/build; do
+    [ -e "$headers" ] || continue
+    kernel=$(basename "${headers%%/build}")
+    { dkms build --force -m %{name} -v %{version} -k "$kernel" &&
+        dkms install --force -m %{name} -v %{version} -k "$kernel"; } || [ $? = 77 ] ||
+        echo "swroce: the module was not built for $kernel" >&2
+done
 
 # On an upgrade this runs after the new %%post, and a new release may have the same version.
 %preun dkms

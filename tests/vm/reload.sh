@@ -60,6 +60,42 @@ exclusive_mode() {
 	eventually rdma system set netns shared
 }
 
+# As the scripts that set it do: the folder is gone again.
+cm_default_without_its_folder() {
+	local folder=/sys/kernel/config/rdma_cm/swr_tos
+
+	modprobe rdma_cm
+	mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
+	ip link add tos up type dummy
+	rdma link add swr_tos type swroce netdev tos
+	mkdir $folder && echo 106 >$folder/ports/1/default_roce_tos && rmdir $folder
+	swroce reload
+	mkdir $folder
+	equal "$(<$folder/ports/1/default_roce_tos)" 106
+	rmdir $folder
+	rdma link delete swr_tos
+}
+
+moved_from_its_netdev() {
+	eventually rdma system set netns exclusive
+	ip netns add blue
+	ip link add stays up type dummy
+	rdma link add swr_blue type swroce netdev stays
+	rdma dev set swr_blue netns blue
+	exits 1 swroce reload
+	contains "$output" "add its own again in namespace blue"
+	ip link delete stays
+	ip netns delete blue
+	eventually rdma system set netns shared
+}
+
+applies_without_run() {
+	ip link add plain up type dummy
+	echo "swr_plain plain" >"$scratch/links"
+	unshare -m sh -c "mount -t tmpfs -o ro none /run && $(readlink -f "$(command -v swroce)") apply --file $scratch/links"
+	rdma link delete swr_plain
+}
+
 unnamed_namespace() {
 	local held
 
@@ -227,6 +263,9 @@ modprobe -a dummy rdma_ucm
 mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
 check "with no module loaded there is nothing to do" not_loaded
 check "in exclusive mode each device returns to its namespace" exclusive_mode
+check "a device that was moved from its netdev has its addresses named" moved_from_its_netdev
+check "an rdma_cm default comes back though its folder was gone" cm_default_without_its_folder
+check "apply works where /run is read-only" applies_without_run
 add_swr0
 check "a namespace that only an open file holds" unnamed_namespace
 check "a namespace that cannot be entered is named" unreachable_namespace

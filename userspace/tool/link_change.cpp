@@ -35,6 +35,8 @@ std::string explain(const Error& refusal, const Netdev& netdev) {
 }  // namespace
 
 LinksLock::LinksLock() : file_(open(kLockPath, O_RDONLY | O_CREAT | O_CLOEXEC, 0600)) {
+    // A container may have no /run to write to, and then nothing else there takes the lock.
+    if (!file_ && (errno == EROFS || errno == ENOENT)) return;
     if (!file_ || flock(file_.get(), LOCK_EX))
         throw Error(format("%s: %s", kLockPath, std::strerror(errno)));
 }
@@ -64,7 +66,7 @@ Namespace home_of(const std::string& device) {
     if (Rdma().devices().contains(device)) return Namespace::own();
 
     std::optional<Namespace> home;
-    for_each_namespace(Search::kUsual, [&](const Namespace& here) {
+    for_each_namespace(Search::kThorough, [&](const Namespace& here) {
         if (!home && Rdma().devices().contains(device)) home = here;
     });
     if (!home) throw Error(device + " is in a namespace that cannot be entered");

@@ -3,6 +3,8 @@
 
 #include <infiniband/verbs.h>
 #include <linux/netlink.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -52,10 +54,28 @@ std::string description_path(const std::string& device) {
     return Visit::sysfs() + "/class/infiniband/" + device + "/node_desc";
 }
 
+// The core keeps a device's rdma_cm defaults whether or not their folder in configfs exists.
+class CmFolder {
+public:
+    explicit CmFolder(const std::string& device)
+        : path_("/sys/kernel/config/rdma_cm/" + device), made_(!mkdir(path_.c_str(), 0755)) {}
+    CmFolder(const CmFolder&) = delete;
+    CmFolder& operator=(const CmFolder&) = delete;
+    ~CmFolder() {
+        if (made_) rmdir(path_.c_str());
+    }
+
+    std::string file(const char* name) const { return path_ + "/ports/1/" + name; }
+
+private:
+    std::string path_;
+    bool made_;
+};
+
 void save_cm_defaults(SavedLink& link) {
+    const CmFolder folder(link.device.name);
     for (const char* name : {"default_roce_mode", "default_roce_tos"}) {
-        const std::string path =
-            "/sys/kernel/config/rdma_cm/" + link.device.name + "/ports/1/" + name;
+        const std::string path = folder.file(name);
         if (const std::string value = first_line(path); !value.empty()) link.files[path] = value;
     }
 }
@@ -127,22 +147,27 @@ void restore_settings(const SavedLink& link, Differences& differences) {
     }
 }
 
-// In exclusive mode a new device starts in the initial namespace.
-void move_home(const std::string& device, const Namespace& home) {
+// In exclusive mode a new device starts in the initial namespace. Returns whether it had to move.
+bool move_home(const std::string& device, const Namespace& home) {
     {
         const Visit visit(home);
-        if (Rdma().devices().contains(device)) return;
+        if (Rdma().devices().contains(device)) return false;
     }
     const Visit visit(home_of(device));
     Rdma rdma;
     rdma.move(rdma.devices().at(device), home.descriptor());
+    return true;
 }
 
 void restore_at_home(const SavedLink& link, const Namespace& home, Differences& differences) {
     const std::string& name = link.device.name;
-    move_home(name, home);
+    if (move_home(name, home) && home.inode() != link.netdev_namespace.inode())
+        differences.losses.push_back(name + " has moved away from its netdev, and serves only " +
+                                     "addresses that are added after that; add its own again" +
+                                     home.where());
 
     const Visit visit(home);
+    const CmFolder folder(name);
     auto files = link.files;
     if (first_line(description_path(name)) != link.description)
         files[description_path(name)] = link.description;
