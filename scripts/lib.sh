@@ -25,6 +25,9 @@ update_lists() {
 		echo "Some package lists could not be read; trying the rest" >&2
 }
 
+# For mmdebstrap, whose apt would not otherwise fetch as this machine's does, by its proxy for one.
+acquire_settings() { apt-config dump Acquire; }
+
 # mirror LABEL
 mirror() {
 	# shellcheck disable=SC2016 # for apt
