@@ -118,7 +118,7 @@ documents_commands() {
 	for command in $commands; do
 		contains "$(swroce "$command" --help)" "usage: swroce $command "
 	done
-	contains "$(swroce --version)" "swroce $(sed -n 's/^VERSION := //p' Makefile), ABI "
+	contains "$(swroce --version)" "swroce $(sed -n 's/.*SWR_VERSION "\(.*\)"/\1/p' kernel/version.h), ABI "
 }
 
 stages() {

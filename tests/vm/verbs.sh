@@ -3,7 +3,7 @@
 # The verbs, one behaviour at a time; the cases are in tests/verbs/.
 # long vm 6.1: --kernel 6.1
 # vm 6.12: --kernel 6.12
-# vm debug: --kernel debug --memory 2G --timeout 1200
+# long vm debug: --kernel debug --memory 2G --timeout 1200
 # long vm kcsan: --kernel kcsan --memory 2G --timeout 3000
 . tests/vm/lib/suite.sh
 . tests/vm/lib/links.sh

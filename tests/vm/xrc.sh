@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Stock tools use XRC, on-demand paging and device memory, and tshark understands their frames.
-# host 6.12: 6.12
+# long host 6.12: 6.12
 # long host 6.1: 6.1
 . tests/vm/lib/suite.sh
 
