@@ -64,9 +64,12 @@ def cabled_nics(models: list[str]) -> list[str]:
     return result
 
 
-def x86_line(kvm: bool, counting: bool) -> list[str]:
+def x86_line(kernel: Kernel, kvm: bool, counting: bool) -> list[str]:
     # noreplace-smp spares it patching every lock prefix back in when the other CPUs come up.
-    line = ["console=ttyS0", "reboot=t", "pci=noacpi", "noreplace-smp", "no_timer_check"]
+    line = ["console=ttyS0", "reboot=t", "noreplace-smp", "no_timer_check"]
+    # This shortens the boot, but would leave a kernel that reads no MP table with one CPU.
+    if kernel.configured("X86_MPPARSE"):
+        line.append("pci=noacpi")
     if not kvm:
         line.append("tsc=reliable")
         if not counting and (khz := tsc.khz()):
@@ -80,7 +83,8 @@ def arguments(options: Options, kernel: Kernel, kvm: bool) -> list[str]:
     if kernel.architecture == "arm64":
         qemu, line = ARM64, ["console=ttyAMA0"]
     else:
-        qemu, line = QEMU + (KVM if kvm else COUNT if counting else TCG), x86_line(kvm, counting)
+        qemu = QEMU + (KVM if kvm else COUNT if counting else TCG)
+        line = x86_line(kernel, kvm, counting)
     # With one CPU at first, QEMU 7.2 cannot race with the kernel patching its own text.
     line += ["maxcpus=1", "panic=-1", "oops=panic", "printk.time=1", "cryptomgr.notests",
              "mitigations=off", "loglevel=8" if options.console else "loglevel=5"]
