@@ -106,7 +106,6 @@ int run(const Arguments& arguments) {
 
 }  // namespace
 
-extern const Command kCdi;
 const Command kCdi = {
     "cdi",
     "[DEVICE]",
